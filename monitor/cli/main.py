@@ -1,0 +1,28 @@
+"""The entry point."""
+
+import gc
+import sys
+
+import click
+
+from monitor.cli.demo import demo
+from monitor.cli.report import report
+from monitor.cli.run import run
+from monitor.cli.simulate import simulate
+from monitor.errors import UserError, printable
+
+
+@click.group(commands=[demo, run, report, simulate], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="detector-monitor")
+def monitor() -> None:
+    """Precision, recall and prevalence of a detector, from its alerts and their later confirmations."""
+
+
+def main() -> None:
+    # Batches make many objects and no cycles. Collecting as often as by default would halve the speed.
+    gc.set_threshold(500_000)
+    try:
+        monitor(prog_name="monitor")
+    except UserError as error:
+        click.echo("\n".join(map(printable, str(error).split("\n"))), err=True)
+        sys.exit(2)

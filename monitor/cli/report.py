@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import click
+
+from monitor.cli import options
+from monitor.cli.progress import progress_bar
+
+
+def window(text: str) -> str:
+    from monitor.config.settings import checked_window
+
+    return checked_window(text)
+
+
+@click.command()
+@options.config_argument
+@click.option(
+    "--as-of", type=options.time, help="The clock: a time, or `now`.  [default: the latest time in the input]"
+)
+@click.option("--window", "length", type=window, help="Such as 7d.  [default: all that is settled]")
+@click.option(
+    "--format", "style", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True
+)
+def report(config: Path, as_of: int | None, length: str | None, style: str) -> None:
+    """Count the files in CONFIG once, as the daemon would."""
+    from monitor.config.load import load
+    from monitor.engine import replay
+    from monitor.export.document import as_csv, as_json
+    from monitor.export.notes import count_notes, reject_notes
+    from monitor.export.table import as_table
+
+    with progress_bar() as on_progress:
+        result = replay.report(load(config), as_of, length, on_progress)
+    view = (result.snapshot, length or replay.ALL, result.as_of)
+    if style == "table":
+        click.echo(as_table(*view), nl=False)
+        return
+    click.echo(as_json(*view) if style == "json" else as_csv(*view[:2]), nl=False)
+    for note in (*reject_notes(result.snapshot), *count_notes(*view)):
+        click.echo(note, err=True)

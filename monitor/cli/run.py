@@ -1,0 +1,43 @@
+import logging
+import signal
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from monitor.cli.logs import start_logging
+from monitor.cli.options import config_argument
+
+log = logging.getLogger(__name__)
+
+
+def on_stop_signal(stop: Callable[[], None]) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop())
+
+
+@click.command()
+@config_argument
+@click.option("--log-format", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@click.option(
+    "--log-level", type=click.Choice(["debug", "info", "warning", "error"]), default="info", show_default=True
+)
+def run(config: Path, log_format: str, log_level: str) -> None:
+    """Follow the sources in CONFIG, and serve /metrics."""
+    from monitor.config.load import load
+    from monitor.engine.daemon import Daemon
+    from monitor.server.serving import serving
+
+    settings = load(config)
+    start_logging(log_format, log_level)
+    with closing(Daemon(settings)) as daemon:
+        on_stop_signal(daemon.stop)
+        with serving(daemon) as address:
+            log.info("Serving %s/metrics, with the state in %s.", address, settings.state)
+            try:
+                daemon.run()
+            except Exception:
+                log.critical("Stopping on an error. A restart continues from what was stored.", exc_info=True)
+                raise SystemExit(1) from None
+    log.info("Stopped.")

@@ -1,0 +1,174 @@
+"""The whole settings file."""
+
+import ipaddress
+import math
+import re
+from collections import Counter
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, field_validator, model_validator
+
+from monitor.config.base import Duration, LocalPath, Secret, Section, Several, Text
+from monitor.config.join import Join, Slots
+from monitor.config.kafka import Kafka
+from monitor.config.mapping import Value
+from monitor.config.source import Source
+from monitor.events import FIELDS, Kind
+from monitor.times import HOUR, MINUTE, SECOND, floor, parse_duration
+
+_FIELD_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_CANONICAL = {name for names in FIELDS.values() for name in names} - {"entity"}
+
+
+def _all_is_no_condition(given: object) -> object:
+    if given != "all" and not isinstance(given, dict):
+        raise ValueError("write `all`, or confirmation fields and their values: `{category: [disk]}`")
+    return {} if given == "all" else given
+
+
+def checked_address(listen: str) -> str:
+    if not (found := re.fullmatch(r".+:(\d+)", listen)) or int(found[1]) > 65535:
+        raise ValueError("write it as HOST:PORT, such as 127.0.0.1:19731")
+    return listen
+
+
+def checked_window(given: object) -> str:
+    if parse_duration(str(given)) < SECOND:
+        raise ValueError("a window lasts 1s or more")
+    return str(given)
+
+
+Cover = Annotated[dict[str, Several[Text]], BeforeValidator(_all_is_no_condition)]
+Window = Annotated[str, BeforeValidator(checked_window)]
+
+
+class Feed(NamedTuple):
+    """A source with the kind of its records, and a name that no other source has."""
+
+    name: str
+    kind: Kind
+    source: Source
+
+
+class Settings(Section):
+    join: Join
+    population: Literal["decisions", "alerts"]
+    decisions: Several[Source]
+    confirmations: Several[Source]
+    volume: Several[Source] = []
+    slots: Slots | None = None
+
+    segments: list[str] = []
+    thresholds: dict[Text, float] = {}
+    covers: dict[Text, Cover] = {}
+    groups: dict[Text, Several[Text]] = {}
+
+    windows: Several[Window] = ["1h", "1d", "7d", "30d"]
+    step: Duration = MINUTE
+    retention: Duration | None = None
+    clock: Literal["wall", "events"] = "wall"
+
+    kafka: Kafka = Kafka()
+    listen: Annotated[str, AfterValidator(checked_address)] = "127.0.0.1:19731"
+    token: Secret | None = None
+    state: LocalPath = Field(Path("state"), validate_default=True)
+    memory: ByteSize = Field(ByteSize(512 * 2**20), ge=256 * 2**20)
+
+    @field_validator("step")
+    @classmethod
+    def _whole_seconds(cls, step: int) -> int:
+        if not step or step % SECOND:
+            raise ValueError("the step is a whole number of seconds, 1s or more")
+        return step
+
+    @model_validator(mode="after")
+    def _denominators_fit(self) -> Self:
+        if self.volume and (self.population, self.join.by) != ("alerts", "id"):
+            raise ValueError("`volume` is for `population: alerts` joined `by: id`")
+        if self.slots and (self.population, self.join.by) != ("alerts", "entity"):
+            raise ValueError("`slots` is for `population: alerts` joined `by: entity`")
+        return self
+
+    @model_validator(mode="after")
+    def _names_are_usable(self) -> Self:
+        for name in self.extra_fields:
+            if not _FIELD_NAME.fullmatch(name) or name in _CANONICAL:
+                raise ValueError(
+                    f'"{name}" cannot name a segment or a covered field. Choose a plain name of your own, '
+                    f"and map it in each source: `fields: {{my_name: {name}}}`"
+                )
+        for names in (self.segments, self.extra_fields):
+            if len({name.lower() for name in names}) < len(names):
+                raise ValueError(f"a field is named twice in {names}")
+        for feed in self.feeds:
+            known = self.fields_of(feed.kind)
+            if unknown := [name for name in feed.source.fields if name not in known]:
+                raise ValueError(
+                    f'{feed.name} maps "{unknown[0]}", which is not a field of {feed.kind} '
+                    f"({', '.join(known)}). To count by it, add it to `segments`"
+                )
+        return self
+
+    @cached_property
+    def feeds(self) -> list[Feed]:
+        seen: Counter[str] = Counter()
+        feeds = []
+        for kind in FIELDS:
+            for source in getattr(self, kind):
+                seen[source.name] += 1
+                name = source.name if seen[source.name] == 1 else f"{source.name}#{seen[source.name]}"
+                feeds.append(Feed(name, kind, source))
+        return feeds
+
+    @cached_property
+    def covered_fields(self) -> list[str]:
+        return sorted({name for cover in self.covers.values() for name in cover})
+
+    @cached_property
+    def extra_fields(self) -> list[str]:
+        """The users' own fields that events carry."""
+        return sorted({*self.segments, *self.covered_fields} - {"entity"})
+
+    def fields_of(self, kind: Kind) -> list[str]:
+        return [*FIELDS[kind], *self.extra_fields]
+
+    def mapping(self, feed: Feed) -> dict[str, Value]:
+        """Where each field of the feed comes from. One that is not mapped is read under its own name."""
+        # Producers use these two names for other things, such as a call's duration.
+        unread = dict.fromkeys(("duration", "open"), Value(value=None))
+        named = {name: unread.get(name) or Value(path=name) for name in self.fields_of(feed.kind)}
+        return named | feed.source.fields
+
+    def paths(self, feed: Feed) -> set[str]:
+        """All that the feed's mapping may read."""
+        return {*feed.source.where, *(path for value in self.mapping(feed).values() for path in value.paths)}
+
+    @property
+    def window_lengths(self) -> dict[str, int]:
+        return {window: parse_duration(window) for window in self.windows}
+
+    @property
+    def kept_for(self) -> int:
+        return max(self.window_lengths.values()) if self.retention is None else self.retention
+
+    @property
+    def grain(self) -> int:
+        """The bucket length that puts both ends of every window on a bucket boundary."""
+        return math.gcd(HOUR, self.step, *self.window_lengths.values())
+
+    def edge(self, clock: int) -> int:
+        return floor(clock - self.join.horizon, self.step)
+
+    @property
+    def address(self) -> tuple[str, int]:
+        host, _, port = self.listen.rpartition(":")
+        return host.strip("[]"), int(port)
+
+    @property
+    def on_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.address[0]).is_loopback
+        except ValueError:
+            return self.address[0] == "localhost"

@@ -1,0 +1,1 @@
+"""Raw batches in, canonical events and rejects out."""

@@ -1,0 +1,107 @@
+"""Builds the query that decodes one source's batches."""
+
+from dataclasses import dataclass
+
+from monitor import sql
+from monitor.config.mapping import Value
+from monitor.config.settings import Feed, Settings
+from monitor.decode.expressions import NULL, Expressions
+from monitor.decode.habits import Habits
+from monitor.errors import UserError
+from monitor.events import DEFAULT_DETECTOR, LONGEST_SPAN, column_of
+from monitor.sources.batch import MAX_RECORD_BYTES, Raw
+from monitor.times import UNITS, parse_time
+
+# Outside these, a date is a placeholder, or a number that is no epoch time.
+_EARLIEST = parse_time("1980-01-01")
+_LATEST = parse_time("2200-01-01")
+
+_STORED = {
+    "decisions": "id entity detector time end open alert score weight amount observable",
+    "confirmations": "id entities time timed start end open verdict amount",
+    "volume": "entity time count",
+}
+_ADVICE = {
+    "incident": ", or use `{value: true}` if every row is an incident",
+    "alert": ", or use `{value: true}` if every row is an alert, or map `score` and set `thresholds`",
+}
+
+
+@dataclass(frozen=True)
+class Query:
+    """It reads the relation `raw`, and also takes the parameter `tomorrow`."""
+
+    text: str
+    parameters: dict[str, object]
+
+
+def build(settings: Settings, feed: Feed, raw: Raw, habits: Habits) -> Query:
+    """Raises UserError if a table lacks a column that the mapping needs."""
+    source = feed.source
+    mapping = settings.mapping(feed)
+    expressions = Expressions(raw, exploded=bool(source.explode))
+    if raw.header is not None:
+        _check_columns(settings, feed, expressions)
+
+    fields = {
+        column_of(name) if name in settings.extra_fields else name: expressions.text(value)
+        for name, value in mapping.items()
+    }
+    values = {
+        "where": expressions.condition(source.where),
+        "array": source.explode and expressions.array(source.explode),
+        "incident_present": feed.kind == "confirmations" and expressions.present(mapping["incident"]),
+        "time_format": source.time_format and expressions.bind(source.time_format),
+        "thresholds": settings.thresholds and expressions.bind(list(settings.thresholds.values())),
+        "detectors": settings.thresholds and expressions.bind(list(settings.thresholds)),
+    }
+    cells = (expressions.cell(index) for index in range(len(raw.header or ())))
+    text = sql.render(
+        "decode/sql/decode.sql",
+        **values,
+        kind=feed.kind,
+        by=settings.join.by,
+        json=raw.header is None,
+        columns=raw.records.column_names,
+        damaged=raw.damaged,
+        text="text" if raw.header is None else f"concat_ws(',', {', '.join(cells)})",
+        pointers={name: expressions.bind(paths) for name, paths in expressions.pointers.items() if paths},
+        fields=fields,
+        absent={name for name, expression in fields.items() if expression == NULL},
+        extra=[column_of(name) for name in settings.extra_fields],
+        stored=[f'"{column}"' for column in _STORED[feed.kind].split()],
+        mark=f"'{habits.decimal}'" if habits.decimal else "NULL",
+        day_first={None: "NULL", True: "true", False: "false"}[habits.day_first],
+        duration_unit=UNITS[source.duration_unit],
+        open_for=source.open_for,
+        default_detector=DEFAULT_DETECTOR,
+        earliest=_EARLIEST,
+        latest=_LATEST,
+        longest_span=LONGEST_SPAN,
+        max_record_bytes=MAX_RECORD_BYTES,
+    )
+    return Query(text, sql.used(text, expressions.parameters))
+
+
+def _check_columns(settings: Settings, feed: Feed, expressions: Expressions) -> None:
+    raw, mapping = expressions.raw, settings.mapping(feed)
+    if feed.source.explode:
+        raise UserError(f"{raw.place}: `explode` applies only to JSON.")
+    by = settings.join.by
+    # Of each group, one field must be there.
+    required: list[tuple[str, ...]] = {
+        "decisions": [("time",), (by,), ("alert", "score") if settings.thresholds else ("alert",)],
+        "confirmations": [("incident",), (by,), ("time", "start")],
+        "volume": [("time",), ("count",)],
+    }[feed.kind]
+    found = f"(found: {', '.join(name for name in raw.header or () if name)})"
+    for names in (*((name,) for name in feed.source.fields), *required):
+        lacking = [expressions.missing_column(mapping[name]) for name in names]
+        if all(lacking):
+            raise UserError(
+                f'{raw.place}: no column "{lacking[0]}" {found}.\n'
+                f"Map it with `fields: {{{names[0]}: COLUMN}}`{_ADVICE.get(names[0], '')}."
+            )
+    for path in feed.source.where:
+        if expressions.missing_column(Value(path=path)):
+            raise UserError(f'{raw.place}: no column "{path}" {found}, which `where` tests.')

@@ -1,0 +1,43 @@
+"""Why a record is rejected, and what to do about it. docs/inputs.md lists the reasons from here."""
+
+from typing import NamedTuple
+
+_TRANSLATE = "or translate the values with `map`."
+ADVICE = {
+    "ambiguous_date": "Day and month could be either way round. Set `time_format`, such as '%d/%m/%Y %H:%M'.",
+    "ambiguous_number": "The comma could be a decimal or a thousands mark. Set `decimal: ','` or `decimal: '.'`.",
+    "bad_alert": f"Write true or false, {_TRANSLATE}",
+    "bad_encoding": "The text is not UTF-8. Save it as UTF-8, or set the file's `encoding`, such as cp1252.",
+    "bad_incident": f"Write true, false, ignore or unknown, {_TRANSLATE}",
+    "bad_json": "A record must be one JSON object.",
+    "bad_time": "Write ISO 8601 or an epoch number, from 1980 on, or set `time_format`.",
+    "bad_value": "The value is of the wrong kind or out of range. If the field means something else, map it to null.",
+    "ends_before_start": "The end lies before the start. Check the fields and their time zones.",
+    "extra_cells": "The row has more cells than the header. Quote any cell that holds the delimiter.",
+    "future": "It is dated more than a day ahead. Check the producer's clock and the unit of its times.",
+    "missing_alert": "Map `alert`, use `{value: true}` if every record is an alert, or map `score`.",
+    "missing_array": "The record has no array at the path that `explode` names.",
+    "missing_entity": "Joining by entity needs one. Name its field in `fields`.",
+    "missing_id": "Joining by id needs one. Name its field in `fields`.",
+    "missing_incident": "Map `incident`, or use `{value: true}` if every record is an incident.",
+    "missing_threshold": "It has a score but no `alert`. Give this detector an entry in `thresholds`.",
+    "missing_time": "The record has no time. Name its field in `fields`.",
+    "rounded_id": "A spreadsheet or a float has cut the id's digits. Export it as text.",
+    "stray_quote": "A quote opens and never closes.",
+    "too_large": "A record can be 1 MiB at most.",
+    "too_long": "An event can last 366 days at most.",
+    "too_old": "Its counts are frozen. Raise `retention` to take events this old.",
+}
+
+
+class Reject(NamedTuple):
+    source: str
+    place: str
+    reason: str
+    field: str | None
+    value: str | None
+    record: str | None
+
+    def __str__(self) -> str:
+        value = f" ({self.field} is {self.value!r})" if self.value else ""
+        return f"{self.place}: {self.reason}{value}. {ADVICE[self.reason]}"

@@ -1,0 +1,47 @@
+typed AS (
+    SELECT
+        *,
+        {{ read("time", time_of("time"), "BIGINT") }} AS time_given,
+        {{ read("start", time_of("start"), "BIGINT") }} AS start,
+        {% if by == "id" %}
+        -- One verdict may close a case of many alerts.
+        unnest(coalesce(as_names(id_text), [NULL])) AS id,
+        {% else %}
+        {{ read("id", "tidy(id_text)", "VARCHAR") }} AS id,
+        {% endif %}
+        {{ read("entity", "as_names(entity_text)", "VARCHAR[]") }} AS entities,
+        as_verdict(incident_text) AS verdict,
+        {{ span_fields() }}
+    FROM mapped
+),
+
+completed AS (
+    SELECT
+        *,
+        coalesce(time_given, received, start) AS time,
+        coalesce(time_given, received) IS NOT NULL AS timed,
+        {{ span("coalesce(start, time_given, received)") }}
+    FROM typed
+),
+
+checked AS (
+    SELECT
+        *,
+        CASE
+            {{ unreadable("start", "start", "time") }}
+            WHEN start NOT BETWEEN {{ earliest }} AND {{ latest }} THEN 'bad_time:start'
+            {{ check_time() }}
+            WHEN NOT incident_present THEN 'missing_incident:incident'
+            WHEN verdict IS NULL THEN 'bad_incident:incident'
+            {% if by == "id" %}
+            WHEN id IS NULL THEN 'missing_id:id'
+            {% else %}
+            -- Withdrawing an incident needs only its id.
+            WHEN entities IS NULL AND (id IS NULL OR verdict >= {{ IGNORE }}) THEN 'missing_entity:entity'
+            {% endif %}
+            {{ check_name("id") }}
+            WHEN is_structure(entities[1]) THEN 'bad_value:entity'
+            {{ check_span("coalesce(start, time)") }}
+        END AS complaint
+    FROM completed
+)

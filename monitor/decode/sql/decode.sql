@@ -1,0 +1,164 @@
+-- One row out for each record in: its canonical fields, or the reason why it is rejected.
+WITH
+{% if json %}
+documents AS (
+    SELECT *, CASE WHEN strlen(text) <= {{ max_record_bytes }} AND json_valid(text) THEN text END AS record FROM raw
+),
+
+items AS (
+    SELECT
+        *,
+        {% if array %}
+        -- A record without the array still gives a row, so that it is rejected rather than lost.
+        unnest(elements) AS item, generate_subscripts(elements, 1) AS element
+    FROM (SELECT *, CASE WHEN json_type({{ array }}) = 'ARRAY' THEN json_extract({{ array }}, '$[*]') ELSE [NULL] END AS elements FROM documents)
+        {% else %}
+        0 AS element
+    FROM documents
+        {% endif %}
+),
+
+extracted AS (
+    SELECT
+        *
+        {% for document, pointers in pointers.items() %}
+        , json_extract_string({{ document }}, {{ pointers }}) AS {{ document }}_values
+        {% endfor %}
+    FROM items
+),
+{% else %}
+extracted AS (SELECT *, 0 AS element FROM raw),
+{% endif %}
+
+mapped AS (
+    SELECT
+        position, element,
+        {{ "part" if "part" in columns else "CAST(NULL AS BIGINT)" }} AS part,
+        {{ "received" if "received" in columns else "CAST(NULL AS BIGINT)" }} AS received,
+        {% if "mark" in columns %}mark,{% endif %}
+        {{ text }} AS text,
+        CASE
+            {% if "fault" in columns %}
+            WHEN fault IS NOT NULL THEN fault
+            {% endif %}
+            {% if json %}
+            -- Blank lines and Kafka's tombstones.
+            WHEN record IS NULL THEN CASE
+                WHEN stripped(text) IS NULL THEN 'skip'
+                WHEN strlen(text) > {{ max_record_bytes }} THEN 'too_large'
+                ELSE 'bad_json'
+            END
+            WHEN NOT prefix(record, '{') AND NOT prefix(stripped(record), '{') THEN 'bad_json'
+            {% endif %}
+            WHEN NOT ({{ where }}) THEN 'skip'
+            {% if array %}
+            WHEN item IS NULL THEN 'missing_array'
+            {% endif %}
+        END AS fault,
+        {% if kind == "confirmations" %}
+        {{ incident_present }} AS incident_present,
+        {% endif %}
+        {% for name, expression in fields.items() %}
+        {{ expression }} AS {{ name }}_text{{ "," if not loop.last }}
+        {% endfor %}
+    FROM extracted
+),
+
+{% macro time_of(name) %}
+    {% if time_format %}
+    coalesce(epoch_us(CAST(try_strptime(stripped({{ name }}_text), {{ time_format }}) AS TIMESTAMPTZ)), as_time({{ name }}_text, NULL))
+    {% else %}
+    as_time({{ name }}_text, {{ day_first }})
+    {% endif %}
+{% endmacro %}
+
+{# A field that nothing maps is null without any work. #}
+{% macro read(name, expression, type) %}
+    {{ "CAST(NULL AS " ~ type ~ ")" if name in absent else expression }}
+{% endmacro %}
+
+{% macro span_fields() %}
+    {{ read("end", time_of("end"), "BIGINT") }} AS end_given,
+    {{ read("duration", "as_duration(duration_text, " ~ duration_unit ~ ", " ~ mark ~ ")", "BIGINT") }} AS duration,
+    {{ read("open", "as_boolean(open_text)", "BOOLEAN") }} AS open_given,
+    {{ read("amount", "as_number(amount_text, " ~ mark ~ ")", "DOUBLE") }} AS amount_given
+{% endmacro %}
+
+{# A placeholder such as year 1 or 9999 is how programs write "not ended yet". #}
+{% macro span(start) %}
+    nullif(coalesce(open_given, end_given NOT BETWEEN {{ earliest }} AND {{ latest }}), false) AS open,
+    CASE
+        WHEN open THEN {{ start }} + {{ open_for }}
+        WHEN end_given BETWEEN {{ earliest }} AND {{ latest }} THEN end_given
+        WHEN duration < {{ latest }} THEN {{ start }} + duration
+    END AS "end",
+    TRY_CAST(amount_given AS DECIMAL(18, 4)) AS amount
+{% endmacro %}
+
+{# The checks are WHEN clauses that give a reason and, after a colon, the field at fault. #}
+{% macro unreadable(name, value, kind="") %}
+    {% if name not in absent %}
+    WHEN {{ value }} IS NULL AND {{ name }}_text IS NOT NULL AND NOT blank({{ name }}_text) THEN CASE
+        {% if kind == "time" %}
+        WHEN is_numeric_date({{ name }}_text) AND {{ day_first }} IS NULL THEN 'ambiguous_date:{{ name }}'
+        ELSE 'bad_time:{{ name }}'
+        {% else %}
+        WHEN {{ "true" if kind == "number" else "false" }} AND is_ambiguous_number({{ name }}_text) THEN 'ambiguous_number:{{ name }}'
+        ELSE 'bad_{{ name if name == "alert" else "value" }}:{{ name }}'
+        {% endif %}
+    END
+    {% endif %}
+{% endmacro %}
+
+{% macro check_time() %}
+    {{ unreadable("time", "time_given", "time") }}
+    WHEN time IS NULL THEN 'missing_time:time'
+    WHEN time < {{ earliest }} THEN 'bad_time:time'
+    WHEN time > $tomorrow THEN 'future:time'
+{% endmacro %}
+
+{% macro check_name(name) %}
+    {% if name not in absent %}
+    WHEN is_structure({{ name }}) THEN 'bad_{{ name if name == "alert" else "value" }}:{{ name }}'
+    WHEN is_rounded({{ name }}) THEN 'rounded_id:{{ name }}'
+    {% endif %}
+{% endmacro %}
+
+{% macro check_span(start) %}
+    {{ unreadable("end", "end_given", "time") }}
+    {{ unreadable("duration", "duration", "number") }}
+    {{ unreadable("open", "open_given") }}
+    {{ unreadable("amount", "amount", "number") }}
+    WHEN "end" < {{ start }} THEN 'ends_before_start:end'
+    WHEN "end" - {{ start }} > {{ longest_span }} OR duration > {{ longest_span }} THEN 'too_long:end'
+{% endmacro %}
+
+{% include "decode/sql/" ~ kind ~ ".sql" %}
+
+SELECT
+    position, part,
+    {{ stored | join(", ") }},
+    {% for column in extra %}
+    {{ read(column, "tidy(" ~ column ~ "_text)", "VARCHAR") }} AS {{ column }},
+    {% endfor %}
+    CASE WHEN {{ "true" if kind == "volume" else "id IS NULL" }} THEN md5_number_lower(
+        {% if "mark" in columns %}concat(mark, ':', position, ':', element, ':', stripped(text))
+        {% else %}concat(element, ':', trim(text, e' \r\n')){% endif %}
+    ) END AS content,
+    problem,
+    CASE WHEN problem IS NOT NULL THEN CASE split_part(problem, ':', 2)
+        {% for name in fields %}WHEN '{{ name }}' THEN left({{ name }}_text, 200) {% endfor %}
+    END END AS value,
+    CASE WHEN problem IS NOT NULL THEN left(stripped(text), 2000) END AS record
+FROM (
+    SELECT
+        *,
+        CASE
+            WHEN fault IS NOT NULL THEN fault
+            {% for name in (fields if damaged else []) %}
+            WHEN contains({{ name }}_text, chr(65533)) THEN 'bad_encoding:{{ name }}'
+            {% endfor %}
+            ELSE complaint
+        END AS problem
+    FROM checked
+)

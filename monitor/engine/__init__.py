@@ -1,0 +1,1 @@
+"""The only writer: the loop, the clock and the snapshot."""

@@ -1,0 +1,166 @@
+"""The daemon's loop: the only writer of the ledger, and the maker of snapshots."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from monitor import times
+from monitor.config.settings import Feed, Settings
+from monitor.decode.decoder import Decoded, Decoder, open_workspace
+from monitor.engine import snapshot
+from monitor.engine.clock import Clock
+from monitor.engine.pump import Arrival, Intake, Pump
+from monitor.engine.status import SourceStatus, Status
+from monitor.ledger.ledger import Ledger
+from monitor.sources.batch import Reader
+from monitor.sources.follow import FollowedFiles
+from monitor.sources.inbox import Inbox, InboxReader
+
+log = logging.getLogger(__name__)
+
+_STUCK_SECONDS = 300
+
+
+class Daemon:
+    def __init__(self, settings: Settings, now: Callable[[], int] = times.now) -> None:
+        """Opens the state. Raises UserError if it cannot be used."""
+        self.settings = settings
+        self.now = now
+        self._ledger = Ledger(settings.state, settings)
+        self.inbox = Inbox(settings.state / "inbox.sqlite")
+        self.workspace = open_workspace()
+        self._stop = threading.Event()
+        self._arrivals: queue.Queue[Arrival] = queue.Queue(1)
+        self._intakes = {feed.name: self._intake(feed) for feed in settings.feeds}
+        self._clock = Clock(settings.clock, self._intakes)
+        self._sources = dict.fromkeys(self._intakes, SourceStatus())
+        self.status = Status(now(), self._sources)
+        self._pumps = self._make_pumps()
+        self._moved = time.monotonic()
+        self._publish_at = 0.0
+        self._shown: tuple[int, int] | None = None
+
+    def _intake(self, feed: Feed) -> Intake:
+        source, paths = feed.source, self.settings.paths(feed)
+        reader: Reader
+        if source.kafka:
+            from monitor.sources.kafka import KafkaTopic
+
+            reader = KafkaTopic(source.kafka, self.settings.kafka, paths, self.now)
+        elif source.file:
+            reader = FollowedFiles(source.file, source, paths, self.now)
+        else:
+            reader = InboxReader(self.inbox, feed.name, self.now)
+        return Intake(
+            feed, reader, Decoder(self.workspace, self.settings, feed), self._ledger.positions(feed.name)
+        )
+
+    def _make_pumps(self) -> list[Pump]:
+        """One for each topic, one for all files, and one for the inbox."""
+        shares: dict[object, list[Intake]] = {}
+        for name, intake in self._intakes.items():
+            source = intake.feed.source
+            shares.setdefault(name if source.kafka else bool(source.file), []).append(intake)
+        return [Pump(intakes, self._arrivals, self._stop, self.now) for intakes in shares.values()]
+
+    def stop(self) -> None:
+        """Safe in a signal handler."""
+        self._stop.set()
+
+    @property
+    def healthy(self) -> bool:
+        """Whether the loop and every reader advance. A source that fails and is retried is no fault of ours."""
+        oldest = min(self._moved, *(pump.moved for pump in self._pumps))
+        return time.monotonic() - oldest < _STUCK_SECONDS
+
+    def run(self) -> None:
+        """Blocks until `stop`. What is stored but not yet counted is counted at the next start."""
+        for pump in self._pumps:
+            pump.start()
+        try:
+            while not self._stop.is_set():
+                self._moved = time.monotonic()
+                with suppress(queue.Empty):
+                    self._store(self._arrivals.get(timeout=0.25))
+                self._publish()
+        finally:
+            self._stop.set()
+            deadline = time.monotonic() + 3
+            for pump in self._pumps:
+                pump.join(max(deadline - time.monotonic(), 0))
+
+    def close(self) -> None:
+        self._ledger.close()
+        self.inbox.close()
+
+    def _store(self, arrival: Arrival) -> None:
+        name, batch, decoded = arrival.source, arrival.batch, arrival.decoded
+        if decoded or batch.positions:
+            self._ledger.append(name, decoded, batch.positions, self.now())
+        if batch.positions:
+            self._intakes[name].reader.stored(batch.positions)
+        self._clock.read(name, batch.complete_at, batch.waiting, _reached(decoded) if batch.waiting else {})
+        before = self._sources[name]
+        self._sources = self._sources | {
+            name: SourceStatus(
+                before.records + (len(decoded.events) + len(decoded.rejects) if decoded else 0),
+                before.lag if arrival.failure else batch.lag,
+                batch.complete_at or before.complete_at,
+                arrival.failure,
+            )
+        }
+
+    def _publish(self) -> None:
+        marks = self._ledger.marks
+        proposed = self._clock.time(marks.latest, self.now())
+        started = time.monotonic()
+        ready = self.status.ready or self._is_ready()
+        if started < self._publish_at and ready == self.status.ready:
+            return
+        clock = max(proposed or 0, marks.clock or 0) or None
+        status = replace(self.status, sources=self._sources, clock=clock, ready=ready)
+        state = (marks.batch, self.settings.edge(clock) if clock else 0)
+        if state != self._shown:
+            status = replace(status, reject_totals=self._log_new_rejects())
+        if clock and (clock != marks.clock or state != self._shown):
+            self._ledger.advance(clock, self._clock.caught_up)
+        if clock and state != self._shown:
+            status = replace(
+                status,
+                snapshot=snapshot.take(self._ledger, self.settings, clock, self.settings.window_lengths),
+            )
+        if ready and not self.status.ready:
+            log.info("Ready: the sources have been read to their ends.")
+        self.status, self._shown = status, state
+        # Counting takes a tenth of the time while that keeps the figures fresh, and never over a quarter.
+        cost = time.monotonic() - started
+        self._publish_at = time.monotonic() + max(0.5, min(9 * cost, 2.5), 3 * cost)
+
+    def _is_ready(self) -> bool:
+        sources = self._sources.values()
+        if not all(source.complete_at or source.failure for source in sources):
+            return False
+        no_clock_to_wait_for = self._ledger.marks.latest is None or any(source.failure for source in sources)
+        return no_clock_to_wait_for or self._clock.caught_up is not None
+
+    def _log_new_rejects(self) -> dict[tuple[str, str], int]:
+        """Logs the first reject of each source and reason. The rest are only counted."""
+        totals = self._ledger.reject_totals()
+        if new := totals.keys() - self.status.reject_totals.keys():
+            for key, reject in {
+                (reject.source, reject.reason): reject for reject in self._ledger.rejects()
+            }.items():
+                if key in new:
+                    log.warning("Rejected %s", reject)
+        return totals
+
+
+def _reached(decoded: Decoded | None) -> dict[int, int]:
+    if not decoded:
+        return {}
+    earliest = decoded.events.group_by("part").aggregate([("time", "min")])
+    return dict(zip(earliest["part"].to_pylist(), earliest["time_min"].to_pylist(), strict=True))

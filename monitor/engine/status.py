@@ -1,0 +1,25 @@
+"""All that the daemon shows. It is replaced as a whole, so other threads need no lock."""
+
+from dataclasses import dataclass, field
+
+from monitor.engine.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class SourceStatus:
+    records: int = 0
+    lag: int = 0
+    complete_at: int | None = None
+    failure: str | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    started: int
+    sources: dict[str, SourceStatus]
+    clock: int | None = None
+    snapshot: Snapshot | None = None
+    # By source and reason.
+    reject_totals: dict[tuple[str, str], int] = field(default_factory=dict)
+    # Every source has been read to its end or has failed, and the snapshot shows what was read.
+    ready: bool = False

@@ -1,0 +1,1 @@
+"""A snapshot as Prometheus metrics, a table, JSON or CSV."""

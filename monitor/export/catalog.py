@@ -1,0 +1,69 @@
+"""Every metric that the daemon exports. docs/metrics.md lists them from here."""
+
+from typing import NamedTuple
+
+
+class Metric(NamedTuple):
+    labels: tuple[str, ...]
+    help: str
+
+
+RATIOS = {
+    "precision": "Share of alerts that were incidents",
+    "recall": "Share of incidents that were detected",
+    "f1": "Harmonic mean of precision and recall",
+    "prevalence": "Share of decisions, items or slots that were incidents (the base rate)",
+    "true_positive_rate": "Share of decisions, items or slots with an incident that had an alert",
+    "false_positive_rate": "Share of decisions, items or slots without an incident that had an alert",
+}
+
+# Each of these exists under every prefix below.
+FIGURES = {
+    "outcomes": Metric(("window", "outcome"), "Settled decisions by outcome: tp, fp, fn, tn."),
+    "incidents": Metric(("window", "outcome"), "Settled incidents by outcome: detected, missed."),
+    "excluded_decisions": Metric(("window", "reason"), "Settled decisions with no outcome: unlabelled, ignored."),
+    "slots": Metric(("window", "kind"), "Entity-slots: total, with_incident, with_incident_and_alert, with_false_alert."),
+    **{
+        name: metric
+        for ratio, text in RATIOS.items()
+        for name, metric in (
+            (f"{ratio}_ratio", Metric(("window",), f"{text}.")),
+            (f"{ratio}_bound_ratio", Metric(("window", "bound"), f"The 95% interval of {ratio}: lower, upper.")),
+        )
+    },
+    "label_coverage_ratio": Metric(("window", "side"), "Share of decisions that have a label: alerts, others."),
+    "alerts_per_day": Metric(("window",), "Alerts a day, over the part of the window that was observed."),
+    "incidents_per_day": Metric(("window",), "Incidents a day, over the part of the window that was observed."),
+    "time_to_detect_seconds": Metric(("window", "statistic"), "From an incident's start to its first alert: mean, median, p90."),
+    "time_to_confirm_seconds": Metric(("window", "statistic"), "From a decision to its true verdict: mean, median, p90."),
+    "pending_decisions": Metric((), "Decisions younger than the horizon, confirmed or not."),
+    "pending_alerts": Metric((), "Alerts younger than the horizon, confirmed or not."),
+    "pending_confirmed_decisions": Metric(("side",), "Pending decisions with a true verdict so far: alerts, others."),
+}  # fmt: skip
+
+PREFIXES = {
+    "detector": "detector_",
+    "segment": "detector_segment_",
+    "group": "detector_group_",
+    "combined": "detector_combined_",
+}
+
+DAEMON_PREFIX = "detector_monitor_"
+DAEMON = {
+    "clock_timestamp_seconds": Metric((), "The event time up to which every source has been read."),
+    "edge_timestamp_seconds": Metric((), "What is dated before this is settled. Every window ends here."),
+    "window_start_timestamp_seconds": Metric(
+        ("window",), "Where the window begins, or the data if that is later."
+    ),
+    "horizon_seconds": Metric((), "How long a confirmation may take."),
+    "late_confirmations": Metric((), "Versions that came after the horizon of all their decisions."),
+    "conflicting_confirmations": Metric(
+        (), "Versions that lost a tie to a different one with the same time."
+    ),
+    "source_up": Metric(("source",), "1 if the source could be read at the last try."),
+    "source_lag_records": Metric(("source",), "Kafka records that are waiting to be read."),
+    "source_lag_bytes": Metric(("source",), "Bytes of the current file that are waiting to be read."),
+    "source_lag_seconds": Metric(("source",), "Time since the source was last read to its end."),
+    "records_total": Metric(("source",), "Records read since the daemon started, rejects included."),
+    "rejected_total": Metric(("source", "reason"), "Records that were rejected. It survives restarts."),
+}

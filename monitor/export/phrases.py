@@ -1,0 +1,67 @@
+"""Figures in words. A percentage never stands without its counts."""
+
+from monitor.stats.delays import Delay
+from monitor.stats.figures import Figures
+from monitor.stats.intervals import Ratio
+from monitor.times import SECOND, floor, format_duration, format_time
+
+
+def moment(time: int) -> str:
+    return format_time(floor(time, SECOND)).replace("T", " ").removesuffix("Z").removesuffix(":00")
+
+
+def _percent(share: float, digits: int) -> str:
+    """With more digits where rounding would hide that it is neither 0 nor 100."""
+    while 0 < min(share, 1 - share) * 100 < 10 ** (1 - digits) / 2 and digits < 6:
+        digits += 1
+    return f"{share * 100:.{digits}f}"
+
+
+def _with_counts(ratio: Ratio, counts: str) -> str:
+    digits = 0 if ratio.high - ratio.low >= 0.1 else 1
+    return f"{_percent(ratio.value, 1)}% ({counts}; {_percent(ratio.low, digits)}-{_percent(ratio.high, digits)}%)"
+
+
+def ratio(figures: Figures, name: str, nouns: bool = True) -> str | None:
+    """Such as `47.1% (8 of 17 alerts; 26-69%)`, or None if it is undefined."""
+    value: Ratio | None = getattr(figures, name)
+    if value is None:
+        return None
+    tp, fp, fn, tn = figures.tp, figures.fp, figures.fn or 0, figures.tn or 0
+    if name == "f1":
+        return _with_counts(value, "of the two above")
+    counts = {
+        "precision": (tp, tp + fp, "alerts"),
+        "recall": (figures.detected, figures.incidents or 0, "incidents"),
+        "prevalence": (tp + fn, tp + fp + fn + tn, "items"),
+        "true_positive_rate": (tp, tp + fn, "items with an incident"),
+        "false_positive_rate": (fp, fp + tn, "items without"),
+    }
+    if slots := figures.slots:
+        counts |= {
+            "prevalence": (slots.with_incident, slots.total, "slots"),
+            "true_positive_rate": (
+                slots.with_incident_and_alert,
+                slots.with_incident,
+                "slots with an incident",
+            ),
+            "false_positive_rate": (
+                slots.with_false_alert,
+                slots.total - slots.with_incident,
+                "slots without",
+            ),
+        }
+    part, whole, noun = counts[name]
+    scaled = "scaled from " if abs(part / max(whole, 1) - value.value) > 1e-9 else ""
+    return _with_counts(value, f"{scaled}{part:,} of {whole:,}{f' {noun}' if nouns else ''}")
+
+
+def delay(summary: Delay | None) -> str | None:
+    if summary is None:
+        return None
+    median, p90 = (format_duration(seconds * SECOND) for seconds in (summary.median, summary.p90))
+    return f"median {median}, 90% within {p90} (of {summary.count:,})"
+
+
+def per_day(rate: float) -> str:
+    return f"{rate:,.0f}" if rate >= 100 else f"{rate:.3g}"

@@ -1,0 +1,105 @@
+"""One window of a snapshot as text for a terminal."""
+
+import textwrap
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+
+from monitor.engine.snapshot import Pending, Snapshot
+from monitor.errors import printable
+from monitor.export import phrases
+from monitor.export.notes import count_notes, reject_notes
+from monitor.stats.figures import Figures
+from monitor.stats.tally import FLEET, Subject
+from monitor.times import format_duration
+
+# With more detectors than this, each gets a row rather than a paragraph.
+_MOST_IN_FULL = 3
+
+
+def as_table(snapshot: Snapshot, window: str, as_of: int) -> str:
+    figures, start = snapshot.windows[window].figures, snapshot.windows[window].start
+    settled = f"Settled: {phrases.moment(start)} to {phrases.moment(snapshot.edge)}"
+    heading = (
+        f"{settled if start < snapshot.edge else 'Nothing is settled'} "
+        f"(as of {phrases.moment(as_of)} UTC, horizon {format_duration(snapshot.settings.join.horizon)})"
+    )
+    detectors = [subject for subject in figures if subject.scope == "detector" and subject.segment is None]
+    in_full = detectors if len(detectors) <= _MOST_IN_FULL else []
+    if len(detectors) != 1 or figures[FLEET].incidents != figures[detectors[0]].incidents:
+        in_full = [*in_full, FLEET]
+    in_rows = [subject for subject in figures if subject not in in_full and subject != FLEET]
+
+    parts = [heading, *map(_wrapped, reject_notes(snapshot))]
+    for subject in in_full:
+        lines = [
+            [f"  {name}", text]
+            for name, text in _details(figures[subject], snapshot.pending[subject])
+            if text
+        ]
+        parts.append(f"{_title(snapshot, subject)}\n{_columns(lines)}")
+    if in_rows:
+        header = ["", "tp", "fp", "fn", "tn", "pending", "precision", "recall", "prevalence"]
+        rows = [_row(snapshot, subject, figures[subject]) for subject in in_rows]
+        parts.append(_columns([header, *rows], right=range(1, 6)))
+    parts += map(_wrapped, count_notes(snapshot, window, as_of))
+    return "\n\n".join(parts) + "\n"
+
+
+def _wrapped(note: str) -> str:
+    return textwrap.fill(
+        note, 100, initial_indent="! ", subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _title(snapshot: Snapshot, subject: Subject) -> str:
+    name = {"detector": subject.name, "group": f"group {subject.name}", "combined": "combined"}[subject.scope]
+    segment = [f"{field}={value}" for field, value in snapshot.segment(subject).items()]
+    return printable(" ".join([name, *segment]))
+
+
+def _count(count: int | None) -> str:
+    return "-" if count is None else f"{count:,}"
+
+
+def _details(figures: Figures, pending: Pending) -> Iterator[tuple[str, str | None]]:
+    yield "precision", phrases.ratio(figures, "precision") or "undefined (no settled alert has a label)"
+    yield "recall", phrases.ratio(figures, "recall") or f"undefined ({figures.detected:,} incidents detected)"
+    yield "F1", phrases.ratio(figures, "f1")
+    for name in ("prevalence", "true_positive_rate", "false_positive_rate"):
+        yield name.replace("_", " "), phrases.ratio(figures, name)
+    counts = {name: getattr(figures, name) for name in ("tp", "fp", "fn", "tn")}
+    counts |= {name: getattr(figures, name) or None for name in ("unlabelled", "ignored")}
+    yield "counts", ", ".join(f"{name} {count:,}" for name, count in counts.items() if count is not None)
+    rates = {"alerts": figures.alerts_per_day, "incidents": figures.incidents_per_day}
+    yield (
+        "a day",
+        ", ".join(f"{phrases.per_day(rate)} {name}" for name, rate in rates.items() if rate is not None),
+    )
+    yield "time to detect", phrases.delay(figures.time_to_detect)
+    yield "time to confirm", phrases.delay(figures.time_to_confirm)
+    if pending.decisions:
+        confirmed = f"{pending.confirmed_alerts:,} of {pending.alerts:,} alerts confirmed so far"
+        yield "pending", f"{pending.decisions:,} decisions; {confirmed}"
+
+
+def _row(snapshot: Snapshot, subject: Subject, figures: Figures) -> list[str]:
+    counts = (figures.tp, figures.fp, figures.fn, figures.tn, snapshot.pending[subject].decisions)
+    return [
+        _title(snapshot, subject),
+        *map(_count, counts),
+        phrases.ratio(figures, "precision", nouns=False) or "-",
+        phrases.ratio(figures, "recall", nouns=False) or f"- ({figures.detected:,} detected)",
+        phrases.ratio(figures, "prevalence", nouns=False) or "-",
+    ]
+
+
+def _columns(rows: list[list[str]], right: range = range(0)) -> str:
+    """Aligned, and never cut to the terminal's width: a cut number is a wrong number."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def padded(index: int, cell: str) -> str:
+        gap = " " * (widths[index] - cell_len(cell))
+        return gap + cell if index in right else cell + gap
+
+    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows)

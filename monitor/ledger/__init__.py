@@ -1,0 +1,1 @@
+"""The stored events, the join, and the counts."""

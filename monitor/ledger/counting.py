@@ -1,0 +1,45 @@
+"""Keeps the counts equal to the join of all events, while joining only the new ones and their context.
+
+The join is additive, so a pass adds `join(context + new) - join(context)`.
+"""
+
+from monitor.config.settings import Settings
+from monitor.events import Kind
+from monitor.ledger.database import Database
+from monitor.ledger.format import Marks
+from monitor.times import HOUR, floor
+
+_COMPACT_AFTER = 50_000
+
+
+def reach(settings: Settings, marks: Marks) -> int:
+    """How far in time one decision's effect can spread, by entity."""
+    return marks.longest + settings.join.collapse + (settings.slots.every if settings.slots else 0)
+
+
+def count(database: Database, settings: Settings, marks: Marks, kinds: list[Kind]) -> None:
+    """Counts the uncounted events of these kinds. Call it within a transaction."""
+    batches = {
+        kind: (done, marks.batch if kind in kinds else done) for kind, done in marks.counted_through.items()
+    }
+    database.run("split", batches=batches)
+    [(earliest, latest, longest)] = database.rows(
+        'SELECT min(time), max(time), max("end" - time) FROM new_decisions'
+    )
+    marks.longest = max(marks.longest, longest or 0)
+    database.run(
+        f"context_by_{settings.join.by}", earliest=earliest, latest=latest, reach=reach(settings, marks)
+    )
+
+    database.run("change", sign=1, grain=marks.grain)
+    if any(database.rows(f"SELECT 1 FROM old_{kind} LIMIT 1") for kind in batches):
+        database.run("change", sign=-1, grain=marks.grain)
+    [(added,)] = database.run("apply", cutoff=marks.cutoff)
+    for kind in kinds:
+        marks.counted_through[kind], marks.uncounted[kind] = marks.batch, 0
+
+    marks.appended += added
+    if marks.appended > max(_COMPACT_AFTER, marks.compacted):
+        database.run("compact", since=floor(marks.fine_from, HOUR))
+        [(marks.compacted,)] = database.rows("SELECT count(*) FROM counts")
+        marks.appended = 0

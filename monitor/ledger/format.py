@@ -1,0 +1,114 @@
+"""The stored format: its version, its bookkeeping, and the settings that its counts depend on."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from monitor import sql
+from monitor.config.settings import Settings
+from monitor.errors import UserError
+from monitor.events import FIELDS
+from monitor.ledger.database import Database
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Marks:
+    """Where the ledger stands. It is saved in the same transaction as whatever moved it."""
+
+    grain: int
+    clock: int | None = None
+    # The latest event time that is not in the future.
+    latest: int | None = None
+    # Counts dated before this are frozen.
+    cutoff: int = 0
+    # Before this, only hourly counts are kept.
+    fine_from: int = 0
+    # The longest span of any decision.
+    longest: int = 0
+    batch: int = 0
+    counted_through: dict[str, int] = field(default_factory=lambda: dict.fromkeys(FIELDS, 0))
+    uncounted: dict[str, int] = field(default_factory=lambda: dict.fromkeys(FIELDS, 0))
+    # Rows of counts added since the last compaction, and how many that left.
+    appended: int = 0
+    compacted: int = 0
+
+    def save(self, database: Database) -> None:
+        _put(database, "marks", asdict(self))
+
+
+def connect(folder: Path, settings: Settings, durable: bool) -> Database:
+    """Raises UserError if the folder cannot be used."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        connection = sql.connect(
+            str(folder / "ledger.duckdb") if durable else ":memory:",
+            memory_limit=f"{settings.memory}B",
+            temp_directory=str(folder / "spill"),
+            # Named, so that an upgrade of DuckDB does not change the format by itself.
+            storage_compatibility_version="v2.0.0",
+        )
+    except (OSError, duckdb.IOException) as error:
+        if "Conflicting lock" in str(error):
+            raise UserError(f"{folder} is in use by another daemon. Give each its own `state`.") from None
+        raise UserError(f"Cannot open the state in {folder}: {error}") from None
+    return Database(connection, settings)
+
+
+def prepare(database: Database, settings: Settings) -> Marks:
+    """Makes a new ledger, or checks a stored one. Raises UserError if its counts would be mixed with others."""
+    database.rows("CREATE TEMP MACRO key_of(id) AS CAST(hash(id) >> 32 AS UINTEGER)")
+    canary = list(database.rows("SELECT key_of('short'), key_of('a text that is longer than a word')")[0])
+    with database.transaction():
+        if not database.rows("SELECT 1 FROM duckdb_tables() WHERE table_name = 'meta'"):
+            database.run("schema")
+            _put(database, "format", FORMAT_VERSION)
+            _put(database, "definition", _definition(settings))
+            _put(database, "canary", canary)
+            Marks(settings.grain).save(database)
+        stored = {name: json.loads(value) for name, value in database.rows("FROM meta")}
+        if stored["format"] > FORMAT_VERSION:
+            raise UserError(f"{settings.state} was written by a later release. Upgrade detector-monitor.")
+        marks = Marks(**stored["marks"])
+        changed = [
+            name for name, value in _definition(settings).items() if stored["definition"][name] != value
+        ]
+        if settings.grain % marks.grain:
+            changed.append("step")
+        if changed:
+            raise UserError(
+                f"The counts in {settings.state} were made with another `{'`, `'.join(changed)}`, and would "
+                "be mixed with the new ones. Change it back, or give a new `state` to read the sources afresh."
+            )
+        # DuckDB does not promise that its hash stays the same between releases.
+        if stored["canary"] != canary and settings.join.by == "id":
+            for table in ("decisions", "confirmations"):
+                database.rows(f"UPDATE {table} SET key = key_of(id)")
+            _put(database, "canary", canary)
+    return marks
+
+
+def _definition(settings: Settings) -> dict[str, Any]:
+    join = settings.join
+    return {
+        "join.by": join.by,
+        # By entity, the horizon only places the edge.
+        "join.horizon": join.horizon if join.by == "id" else None,
+        "join.before": join.before,
+        "join.after": join.after,
+        "join.collapse": join.collapse,
+        "population": settings.population,
+        "segments": settings.segments,
+        "covers": settings.covers,
+        "groups": settings.groups,
+        "slots.every": settings.slots and settings.slots.every,
+    }
+
+
+def _put(database: Database, name: str, value: object) -> None:
+    database.rows("DELETE FROM meta WHERE name = ?", name)
+    database.rows("INSERT INTO meta VALUES (?, ?)", name, json.dumps(value))

@@ -1,0 +1,173 @@
+"""The ledger: events, counts and source positions, which change together or not at all."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import pyarrow.compute as pc
+
+from monitor.config.settings import Settings
+from monitor.decode.decoder import Decoded
+from monitor.decode.reasons import Reject
+from monitor.events import FIELDS, Kind
+from monitor.ledger import counting, windows
+from monitor.ledger.format import connect, prepare
+from monitor.ledger.scopes import load_scopes
+from monitor.sources.batch import Positions
+from monitor.stats.tally import Subject, Tally
+from monitor.times import FOREVER, HOUR, floor
+
+# A pass holds its events in memory, and each pass over confirmations scans every stored key.
+_PASS_EVENTS = 900_000
+_REJECTS_KEPT = 100
+
+
+class Ledger:
+    """For one thread. Every method may block on the disk."""
+
+    def __init__(self, folder: Path, settings: Settings, durable: bool = True) -> None:
+        """Raises UserError if the folder is in use, or holds counts of another definition."""
+        self._settings = settings
+        self._db = connect(folder, settings, durable)
+        try:
+            self.marks = prepare(self._db, settings)
+        except BaseException:
+            self.close()
+            raise
+        self.detectors: list[str] = [name for (name,) in self._db.rows("FROM detectors")]
+        self._scoped: list[str] | None = None
+
+    def close(self) -> None:
+        self._db.connection.close()
+
+    @contextmanager
+    def _change(self) -> Iterator[None]:
+        before = deepcopy(self.marks), list(self.detectors)
+        try:
+            with self._db.transaction():
+                yield
+                self.marks.save(self._db)
+        except BaseException:
+            self.marks, self.detectors = before
+            raise
+
+    def append(
+        self,
+        source: str,
+        decoded: Decoded | None,
+        positions: Positions,
+        now: int,
+        until: int = FOREVER,
+        backfilled: bool = False,
+    ) -> None:
+        """Stores a batch with the positions that it reached. Events dated after `until` are left out."""
+        with self._db.lent(
+            **({"incoming": decoded.events, "incoming_rejects": decoded.rejects} if decoded else {})
+        ):
+            with self._change():
+                if decoded:
+                    self._store(decoded, now, until, backfilled)
+                if positions:
+                    self._move(source, positions)
+        if decoded and self.marks.uncounted[decoded.kind] >= _PASS_EVENTS:
+            self.count([decoded.kind])
+
+    def _store(self, decoded: Decoded, now: int, until: int, backfilled: bool) -> None:
+        marks, kind, times = self.marks, decoded.kind, decoded.events["time"]
+        marks.batch += 1
+        parameters = {
+            "source": decoded.source,
+            "place": decoded.place,
+            "origin": decoded.origin,
+            "batch": marks.batch,
+            "until": until,
+            "backfilled": backfilled,
+        }
+        earliest, latest = pc.min_max(times).as_py().values()
+        # By entity an incident's age is that of its end, which its time does not bound.
+        by_span = (kind, self._settings.join.by) == ("confirmations", "entity")
+        cutoff = marks.cutoff if by_span or (earliest or 0) < marks.cutoff else 0
+        if cutoff or len(decoded.rejects):
+            self._db.run("reject", parameters, kind=kind, cutoff=cutoff, kept=_REJECTS_KEPT)
+        [(stored,)] = self._db.run("append", parameters, kind=kind, cutoff=cutoff)
+        marks.uncounted[kind] += stored
+
+        events = decoded.events
+        if latest and latest > min(now, until):
+            events = events.filter(pc.less_equal(times, until))
+            latest = pc.max(times.filter(pc.less_equal(times, min(now, until)))).as_py()
+        if latest:
+            marks.latest = max(marks.latest or 0, latest)
+        if kind == "decisions" and (
+            new := set(events["detector"].unique().to_pylist()) - set(self.detectors)
+        ):
+            self._db.rows("INSERT INTO detectors SELECT unnest(?)", list(new))
+            self.detectors = [*self.detectors, *new]
+
+    def _move(self, source: str, positions: Positions) -> None:
+        self._db.rows(
+            "DELETE FROM positions WHERE source = ? AND list_contains(?, part)", source, list(positions)
+        )
+        if kept := {
+            part: json.dumps(position) for part, position in positions.items() if position is not None
+        }:
+            self._db.rows(
+                "INSERT INTO positions SELECT ?, unnest(?), unnest(?)", source, [*kept], [*kept.values()]
+            )
+
+    def count(self, kinds: list[Kind] | None = None) -> None:
+        """Brings the counts up to date with the stored events."""
+        due = [kind for kind in kinds or FIELDS if self.marks.uncounted[kind]]
+        if not due:
+            return
+        if self._scoped != self.detectors:
+            load_scopes(self._db, self._settings, self.detectors)
+            self._scoped = self.detectors
+        with self._change():
+            counting.count(self._db, self._settings, self.marks, due)
+
+    def advance(self, clock: int, expire_as_of: int | None = None) -> None:
+        """Moves the clock, never back. What is past retention at `expire_as_of` is frozen, and its events go."""
+        self.count()
+        with self._change():
+            self.marks.clock = max(self.marks.clock or 0, clock)
+            if expire_as_of is not None:
+                self._expire(self._settings.edge(min(expire_as_of, self.marks.clock)))
+
+    def _expire(self, edge: int) -> None:
+        marks, settings = self.marks, self._settings
+        before = marks.cutoff
+        marks.cutoff = max(before, floor(edge - settings.kept_for, marks.grain))
+        if floor(marks.cutoff, HOUR) > before:
+            longest_window = max(settings.window_lengths.values())
+            marks.fine_from = max(marks.fine_from, floor(min(marks.cutoff, edge - longest_window), HOUR))
+            margin = (
+                settings.join.before + 2 * counting.reach(settings, marks)
+                if settings.join.by == "entity"
+                else 0
+            )
+            self._db.run("expire", keep_from=floor(marks.cutoff - margin, HOUR), fine_from=marks.fine_from)
+
+    def positions(self, source: str) -> dict[str, Any]:
+        rows = self._db.rows("SELECT part, position FROM positions WHERE source = ?", source)
+        return {part: json.loads(position) for part, position in rows}
+
+    def tallies(self, spans: list[tuple[int, int]]) -> list[dict[Subject, Tally]]:
+        return windows.tallies(self._db, self.marks, spans)
+
+    def extent(self) -> windows.Extent:
+        return windows.extent(self._db)
+
+    def reject_totals(self) -> dict[tuple[str, str], int]:
+        """By source and reason."""
+        return {(source, reason): n for source, reason, n in self._db.rows("FROM reject_totals ORDER BY ALL")}
+
+    def rejects(self) -> list[Reject]:
+        """The latest of each source and reason, oldest first."""
+        return [
+            Reject(*row)
+            for row in self._db.rows("SELECT * EXCLUDE (batch) FROM rejects ORDER BY batch, rowid")
+        ]

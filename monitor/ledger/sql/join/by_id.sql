@@ -1,0 +1,57 @@
+-- To a group or the fleet, its detectors' first looks at an item within a clock hour are one decision,
+-- and so are their second looks. An item that three rules flag is one alert.
+looks AS (
+    SELECT
+        members.scope, members.name, decided.*,
+        {{ m.floor("time", HOUR) }} AS hour,
+        row_number() OVER (
+            PARTITION BY members.scope, members.name, decided.detector, id, {{ m.floor("time", HOUR) }}
+            ORDER BY time, entity
+        ) AS look
+    FROM decided
+    JOIN members ON members.detector = decided.detector AND members.scope <> 'detector'
+    WHERE suspected
+),
+
+-- A null scope stands for the detector and everything that it is a member of.
+scoped AS (
+    SELECT
+        CASE WHEN suspected THEN 'detector' END AS scope, detector AS name, segment,
+        id, time, alert, observable, weight, amount
+    FROM decided
+    UNION ALL
+    SELECT
+        scope, name, NULL,
+        id, min(time), max(alert), max(observable), min(coalesce(weight, 1)), max(amount)
+    FROM looks
+    GROUP BY scope, name, id, hour, look
+),
+
+-- Each decision takes the version that held when its horizon ran out.
+judged AS (
+    SELECT d.*, 1 AS copies, v.verdict, v.known
+    FROM scoped AS d
+    LEFT JOIN versions AS v
+        ON v.incident = d.id
+        AND v.time <= d.time + {{ join.horizon }}
+        AND coalesce(v.superseded, {{ FOREVER }}) > d.time + {{ join.horizon }}
+),
+
+confirmed_decisions AS (
+    SELECT * FROM decided WHERE id IN (SELECT incident FROM versions)
+),
+
+-- An incident matches every decision with its id.
+matches AS (
+    SELECT p.incident, p.entity, d.detector, d.segment, d.alerted
+    FROM places AS p
+    JOIN confirmed_decisions AS d ON d.id = p.incident
+    WHERE p.verdict = {{ TRUE }}
+),
+
+late AS (
+    SELECT v.time
+    FROM versions AS v
+    JOIN (SELECT id, max(time) AS time FROM confirmed_decisions GROUP BY id) AS last ON last.id = v.incident
+    WHERE v.time > last.time + {{ join.horizon }}
+)

@@ -1,0 +1,71 @@
+-- Copies of a decision become one. Merging is costly and copies are rare, so only suspects go through it.
+{% set suspect = "key" if join.by == "id" else "hash(detector, entity, time)" %}
+{% set greatest = ["alert", "weight", "amount", "observable"] + extra %}
+suspects AS (
+    SELECT {{ suspect }} AS suspect FROM decision_copies GROUP BY 1 HAVING count(*) > 1
+),
+
+readings AS (
+    SELECT
+        detector, id, entity, time, content, backfilled, origin,
+        count(*) AS copies,
+        max(CASE WHEN open IS NULL THEN "end" END) AS resolved,
+        max("end") AS "end"
+        {% for column in greatest %}, max({{ column }}) AS {{ column }}{% endfor %}
+
+    FROM decision_copies
+    WHERE {{ suspect }} IN (SELECT suspect FROM suspects)
+    GROUP BY ALL
+),
+
+-- With an id, all copies are one. Without, there are as many as the fullest reading had.
+merged_copies AS (
+    SELECT
+        detector, id, entity, time, content, backfilled AND id IS NULL AS backfilled,
+        CASE WHEN id IS NULL THEN max(copies) ELSE 1 END AS copies,
+        coalesce(max(resolved), max("end"), time) AS ends
+        {% for column in greatest %}, max({{ column }}) AS {{ column }}{% endfor %}
+
+    FROM readings
+    GROUP BY detector, id, entity, time, content, backfilled AND id IS NULL
+),
+
+merged AS (
+    SELECT * FROM merged_copies
+    {% if join.by == "entity" %}
+    -- Where backfilled history and the live feed both have an instant, the fuller of the two stands.
+    QUALIFY backfilled = (
+        sum(CASE WHEN backfilled THEN copies ELSE -copies END) OVER (PARTITION BY detector, id, entity, time) > 0
+    )
+    {% endif %}
+),
+
+{% set columns = "detector, id, entity, time, ends, copies, " ~ greatest | join(", ") %}
+distinct_decisions AS (
+    SELECT {{ columns }}, true AS suspected FROM merged
+    UNION ALL
+    SELECT {{ columns }}, false
+    FROM (SELECT *, coalesce("end", time) AS ends, 1 AS copies FROM decision_copies)
+    WHERE {{ suspect }} NOT IN (SELECT suspect FROM suspects)
+),
+
+{% if join.collapse %}
+collapsed AS (
+    SELECT
+        detector, entity, min(time) AS time, max(ends) AS ends, 1 AS copies,
+        min(CASE WHEN alert THEN time END) AS alerted
+        {% for column in greatest %}, max({{ column }}) AS {{ column }}{% endfor %}
+
+    FROM distinct_decisions
+    GROUP BY detector, entity, {{ m.floor("distinct_decisions.time", join.collapse) }}
+),
+{% endif %}
+
+decided AS (
+    SELECT *, {{ m.segment_of(segments, "d") }} AS segment
+    {% if join.collapse %}
+    FROM collapsed AS d
+    {% else %}
+    FROM (SELECT *, CASE WHEN alert THEN time END AS alerted FROM distinct_decisions) AS d
+    {% endif %}
+)

@@ -1,0 +1,79 @@
+-- Times are microseconds since the epoch. Event tables are append-only and hold every copy that came;
+-- the join decides which copies are one.
+
+{% macro provenance() %}
+    -- For records without an id: a hash of what identifies the record, and the reading that it came in.
+    content UBIGINT,
+    origin BIGINT,
+    -- Loaded from a file of history, which may overlap the live feed.
+    backfilled BOOLEAN,
+    batch BIGINT
+    {% for field in extra %}, {{ field }} VARCHAR{% endfor %}
+
+{% endmacro %}
+
+CREATE TABLE decisions (
+    -- A short hash of the id, which is far cheaper to scan than the id.
+    key UINTEGER,
+    id VARCHAR,
+    entity VARCHAR,
+    detector VARCHAR,
+    time BIGINT,
+    "end" BIGINT,
+    -- Not resolved yet: the end is only a limit.
+    open BOOLEAN,
+    alert BOOLEAN,
+    score DOUBLE,
+    weight DECIMAL(18, 6),
+    amount DECIMAL(18, 4),
+    observable BOOLEAN,
+    {{ provenance() }}
+);
+
+CREATE TABLE confirmations (
+    key UINTEGER,
+    id VARCHAR,
+    entities VARCHAR[],
+    time BIGINT,
+    -- False where the time is a stand-in, and says nothing about how long the confirmation took.
+    timed BOOLEAN,
+    start BIGINT,
+    "end" BIGINT,
+    open BOOLEAN,
+    verdict TINYINT,
+    amount DECIMAL(18, 4),
+    {{ provenance() }}
+);
+
+CREATE TABLE volume (
+    entity VARCHAR,
+    time BIGINT,
+    count BIGINT,
+    {{ provenance() }}
+);
+
+-- Rows add up: a correction is a further row, with negative numbers. join/counts.sql says what they count.
+CREATE TABLE counts (
+    bucket BIGINT,
+    scope VARCHAR,
+    name VARCHAR,
+    segment VARCHAR,
+    measure VARCHAR,
+    alert BOOLEAN,
+    outcome VARCHAR,
+    delay_bin SMALLINT,
+    n BIGINT,
+    weight DECIMAL(38, 6),
+    weight_squared DECIMAL(38, 6),
+    amount DECIMAL(38, 4),
+    delay DECIMAL(38, 0)
+);
+CREATE TABLE hourly_counts AS SELECT * FROM counts;
+
+CREATE TABLE detectors (name VARCHAR);
+CREATE TABLE positions (source VARCHAR, part VARCHAR, position VARCHAR);
+CREATE TABLE reject_totals (source VARCHAR, reason VARCHAR, n BIGINT);
+CREATE TABLE rejects (
+    batch BIGINT, source VARCHAR, place VARCHAR, reason VARCHAR, field VARCHAR, value VARCHAR, record VARCHAR
+);
+CREATE TABLE meta (name VARCHAR, value VARCHAR);

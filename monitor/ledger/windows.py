@@ -1,0 +1,58 @@
+"""Reads the counts of spans of time."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from monitor.ledger.database import Database
+from monitor.ledger.format import Marks
+from monitor.stats.tally import Count, Subject, Tally
+from monitor.times import HOUR, ceil, floor
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What holds for the ledger as a whole. A time is None while there is no such event."""
+
+    first_decision: int | None
+    first_incident: int | None
+    first_volume: int | None
+    decisions: int
+    late: int
+    conflicts: int
+
+
+def tallies(database: Database, marks: Marks, spans: list[tuple[int, int]]) -> list[dict[Subject, Tally]]:
+    """For each `(start, end)`, the counts dated `start <= date < end`."""
+    pieces = [
+        (index, *piece) for index, span in enumerate(spans) for piece in _pieces(*span, marks.fine_from)
+    ]
+    found: list[dict[Subject, Tally]] = [defaultdict(Tally) for _ in spans]
+    for index, scope, name, segment, *count in database.run("window", pieces=pieces):
+        found[index][Subject(scope, name, segment)].counts.append(Count(*count))
+    return [dict(span) for span in found]
+
+
+def _pieces(start: int, end: int, fine_from: int) -> Iterator[tuple[str, int, int]]:
+    # A window that was lengthened may begin where only hours are left.
+    start = floor(start, HOUR) if start < fine_from else start
+    first, last = ceil(start, HOUR), floor(end, HOUR)
+    if first > last:
+        yield "counts", start, end
+        return
+    yield "hourly_counts", first, last
+    yield from (("counts", *ends) for ends in ((start, first), (last, end)) if ends[0] < ends[1])
+
+
+def extent(database: Database) -> Extent:
+    rows = database.run("extent")
+    firsts = {measure: first for measure, first, _ in rows}
+    totals = {measure: total for measure, _, total in rows}
+    return Extent(
+        firsts.get("decision"),
+        firsts.get("covered"),
+        firsts.get("volume"),
+        totals.get("decision", 0),
+        totals.get("late", 0),
+        totals.get("conflict", 0),
+    )

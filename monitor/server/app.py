@@ -1,0 +1,85 @@
+"""The daemon's routes."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from prometheus_client import CollectorRegistry, ProcessCollector
+from prometheus_client.exposition import choose_encoder
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from monitor.config.settings import Feed
+from monitor.engine.daemon import Daemon
+from monitor.export.collector import StatusCollector
+from monitor.export.table import as_table
+from monitor.server.ingest import Ingest
+from monitor.server.receiver import Receiver
+
+
+def make_app(daemon: Daemon, receiver: Receiver, token: str | None) -> Starlette:
+    settings = daemon.settings
+    registry = CollectorRegistry()
+    registry.register(StatusCollector(settings, lambda: daemon.status, daemon.now))
+    ProcessCollector(registry=registry)
+
+    def metrics(request: Request) -> Response:
+        encode, content_type = choose_encoder(request.headers.get("accept", ""))
+        return Response(encode(registry), headers={"Content-Type": content_type})
+
+    async def healthy(_: Request) -> Response:
+        return (
+            PlainTextResponse("OK\n") if daemon.healthy else PlainTextResponse("The daemon is stuck.\n", 503)
+        )
+
+    async def ready(_: Request) -> Response:
+        return (
+            PlainTextResponse("OK\n")
+            if daemon.status.ready
+            else PlainTextResponse("Reading the sources.\n", 503)
+        )
+
+    def summary(request: Request) -> Response:
+        status = daemon.status
+        window = request.query_params.get(
+            "window", max(settings.windows, key=settings.window_lengths.__getitem__)
+        )
+        if window not in settings.windows:
+            raise HTTPException(404, f"the windows are {', '.join(settings.windows)}")
+        lines = [
+            f"! {name} cannot be read, and holds the clock. See the log.\n"
+            for name, s in status.sources.items()
+            if s.failure
+        ]
+        if status.snapshot and status.clock:
+            # Rejects quote events, which this page must not show to whoever can reach it.
+            lines.append(as_table(replace(status.snapshot, rejects=[]), window, status.clock))
+        else:
+            lines.append("There are no figures until every source has been read.\n")
+        lines.append(
+            f"This is window {window} (?window={'|'.join(settings.windows)}). Prometheus scrapes /metrics.\n"
+        )
+        return PlainTextResponse("\n".join(lines), headers={"X-Content-Type-Options": "nosniff"})
+
+    by_path: dict[str, list[Feed]] = defaultdict(list)
+    for feed in settings.feeds:
+        if feed.source.http:
+            by_path[feed.source.http].append(feed)
+    routes = [
+        Route("/", summary),
+        Route("/metrics", metrics),
+        Route("/-/healthy", healthy),
+        Route("/-/ready", ready),
+    ]
+    routes += [
+        Route(path, Ingest(feeds, receiver, token, daemon.now).post, methods=["POST"])
+        for path, feeds in by_path.items()
+    ]
+    return Starlette(routes=routes, exception_handlers={HTTPException: _as_json})
+
+
+async def _as_json(_: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    return JSONResponse({"error": error.detail}, error.status_code, error.headers)

@@ -1,0 +1,52 @@
+"""Runs a daemon with its HTTP server."""
+
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from monitor.engine.daemon import Daemon
+from monitor.errors import UserError
+from monitor.server.app import make_app
+from monitor.server.receiver import Receiver
+
+
+@contextmanager
+def serving(daemon: Daemon) -> Iterator[str]:
+    """Answers requests within the block, and gives the address. Raises UserError if it cannot listen."""
+    settings = daemon.settings
+    token = settings.token.read() if settings.token else None
+    if not (token or settings.on_loopback) and any(feed.source.http for feed in settings.feeds):
+        raise UserError(
+            f"On {settings.listen}, anyone who can reach it could post events. "
+            "Set `token: {env: VARIABLE}`, or listen on 127.0.0.1."
+        )
+    host, port = settings.address
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise UserError(
+            f"Cannot listen on {settings.listen}: {error.strerror}. Choose another address."
+        ) from None
+    # Without this, each answer waits for the client's delayed acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    receiver = Receiver(daemon)
+    app = make_app(daemon, receiver, token)
+    config = uvicorn.Config(
+        app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=5
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
+    receiver.start()
+    thread.start()
+    try:
+        yield f"http://{settings.listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
+    finally:
+        server.should_exit = True
+        thread.join()
+        receiver.finish()

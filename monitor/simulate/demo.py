@@ -1,0 +1,105 @@
+"""The demo: the real daemon, fed by a simulated stream on a fast clock."""
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from monitor import times
+from monitor.config.settings import Settings
+from monitor.engine.daemon import Daemon
+from monitor.export import phrases
+from monitor.simulate.scenario import Phase, Scenario
+from monitor.simulate.sinks import JsonWriter
+from monitor.simulate.stream import DETECTOR, Events, Stream
+from monitor.simulate.writing import settings_for
+from monitor.sources.inbox import Post
+from monitor.stats.tally import Subject
+from monitor.times import DAY, HOUR, MINUTE, floor
+
+_HISTORY = 8 * DAY
+_WINDOW = "6h"
+_HORIZON = 2 * HOUR
+_LINE_EVERY = 3 * HOUR
+_STORY = {
+    Phase(0, prevalence=0.5): "Half of all items are incidents. The detector finds 80% of them, "
+    "and alerts on 10% of the rest.",
+    Phase(_HISTORY + 6 * HOUR, prevalence=0.1): "The world changes: incidents become rare. Precision falls "
+    "with prevalence,\nwhile recall and the false positive rate show that the detector is the same.",
+    Phase(_HISTORY + 24 * HOUR, 0.1, 0.6, 0.25): "The detector gets worse. Precision falls again, but now "
+    "prevalence stays,\nwhile recall falls and the false positive rate rises.",
+}
+_END = _HISTORY + 42 * HOUR
+_COLUMNS = {
+    "precision": "precision",
+    "prevalence": "prevalence",
+    "recall": "recall",
+    "false_positive_rate": "false pos. rate",
+}
+
+
+class Demo:
+    def __init__(self, state: Path, listen: str, speed: float) -> None:
+        """`speed` is in simulated hours a second."""
+        start = floor(times.now(), HOUR) - _HISTORY
+        self._scenario = Scenario(
+            start,
+            tuple(_STORY),
+            per_day=36_000,
+            horizon=_HORIZON,
+            delay=10 * MINUTE,
+            seasons=False,
+            bursts=False,
+        )
+        self._speed = speed
+        self._stream = Stream(self._scenario)
+        self._json = JsonWriter()
+        self._time = start + _HISTORY
+        settings = settings_for(self._scenario) | {kind: [{"http": f"/{kind}"}] for kind in Events._fields}
+        settings |= {
+            "segments": ["region"],
+            "windows": [_WINDOW, "1d", "7d"],
+            "listen": listen,
+            "state": state,
+        }
+        # Its wall clock is the time up to which the stream has been posted.
+        self.daemon = Daemon(Settings.model_validate(settings), lambda: self._time)
+        self._post_until(self._time)
+
+    def play(self, say: Callable[[str], None], stop: threading.Event) -> None:
+        """Feeds the daemon until `stop`, and tells the story from the daemon's own figures."""
+        start = self._scenario.start
+        while not self.daemon.status.ready and not stop.wait(0.05):
+            pass
+        say(f"Each line is the last {_WINDOW} of settled decisions. Eight days of history are loaded.")
+        began, told, next_line = time.monotonic(), 0, 0
+        while not stop.wait(0.1):
+            self._post_until(start + _HISTORY + int((time.monotonic() - began) * self._speed * HOUR))
+            snapshot = self.daemon.status.snapshot
+            if not snapshot or snapshot.edge < next_line or next_line > start + _END:
+                continue
+            while told < len(_STORY) and snapshot.edge > start + self._scenario.phases[told].after:
+                say(f"\n{_STORY[self._scenario.phases[told]]}\n")
+                say(_line("settled to", list(_COLUMNS.values())))
+                told += 1
+            figures = snapshot.windows[_WINDOW].figures[Subject("detector", DETECTOR)]
+            cells = [
+                (phrases.ratio(figures, name, nouns=False) or "-").partition(";")[0] + ")"
+                for name in _COLUMNS
+            ]
+            say(_line(phrases.moment(snapshot.edge)[5:16], cells))
+            next_line = snapshot.edge + _LINE_EVERY
+            if next_line > start + _END:
+                say("\nThat is the story. The daemon goes on serving its figures until you press Ctrl-C.")
+
+    def _post_until(self, end: int) -> None:
+        events = self._stream.until(end)._asdict()
+        posts = [
+            Post(f"/{kind}", end, self._json.lines(table)) for kind, table in events.items() if len(table)
+        ]
+        self.daemon.inbox.add(posts)
+        self._time = end
+
+
+def _line(first: str, cells: list[str]) -> str:
+    return f"{first:13}{''.join(f'{cell:25}' for cell in cells)}".rstrip()

@@ -1,0 +1,1 @@
+"""Kafka, files and the HTTP inbox: raw batches and their positions."""

@@ -1,0 +1,111 @@
+"""Delimited text as rows of cells: the delimiter, the header, and rows that are broken."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from monitor.sources.batch import MAX_RECORD_BYTES
+
+csv.field_size_limit(MAX_RECORD_BYTES)
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 30
+# A quoted cell that is still open after so many lines is a stray quote.
+_LONGEST_RECORD_LINES = 1000
+
+
+def plain_name(name: str) -> str:
+    """A column's name without the differences of case and spacing that people make."""
+    return "_".join(name.casefold().replace("-", " ").split())
+
+
+def find_header(rows: Iterable[Sequence[str]], expected: set[str]) -> tuple[tuple[int, int], int]:
+    """How good the likeliest header is, and its index. Titles above it name fewer of the expected columns."""
+    wanted = {plain_name(name) for name in expected}
+    scores = [
+        (len(wanted & {plain_name(cell) for cell in row}), sum(bool(cell.strip()) for cell in row))
+        for row in islice(rows, _HEADER_WITHIN)
+    ] or [(0, 0)]
+    best = max(scores)
+    return best, scores.index(best)
+
+
+def lines_of(text: str) -> list[str]:
+    return io.StringIO(text, newline="").readlines()
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    header: tuple[str, ...]
+    # Up to and including the header.
+    lines: int
+
+    @classmethod
+    def of(cls, lines: list[str], expected: set[str], delimiter: str | None) -> "Dialect":
+        found = []
+        for candidate in delimiter or _DELIMITERS:
+            reader = _reader(lines[: 2 * _HEADER_WITHIN], candidate, strict=False)
+            rows = [(row, reader.line_num) for row in reader]
+            score, index = find_header([row for row, _ in rows], expected)
+            header, length = rows[index] if rows else ([], 0)
+            found.append((score, cls(candidate, tuple(cell.strip() for cell in header), length)))
+        return max(found, key=lambda pair: pair[0])[1]
+
+    def parse(self, lines: list[str], first: int, final: bool) -> tuple[pa.Table, int]:
+        """The records, and how many lines they took. Unless `final`, a record that is still open is left."""
+        rows: list[list[str]] = []
+        starts: list[int] = []
+        broken: set[int] = set()
+        done = 0
+        while done < len(lines):
+            skipped = done
+            reader = _reader(islice(lines, skipped, None), self.delimiter, strict=True)
+            try:
+                for row in reader:
+                    rows.append(row)
+                    starts.append(done)
+                    done = skipped + reader.line_num
+            except csv.Error as error:
+                if "end of data" in str(error) and not final and len(lines) - done < _LONGEST_RECORD_LINES:
+                    break
+                # The rows that a stray quote swallowed are read again, so that it costs only its own.
+                row = next(
+                    _reader([lines[done][: _LONGEST_RECORD_LINES * 100]], self.delimiter, strict=False)
+                )
+                if reader.line_num > done - skipped + 1 or "expected after" not in str(error):
+                    broken.add(len(rows))
+                rows.append(row)
+                starts.append(done)
+                done += 1
+        return as_table(rows, pc.add(pa.array(starts, pa.int64()), first), self.header, broken), done
+
+
+def _reader(lines: Iterable[str], delimiter: str, strict: bool) -> "csv.Reader":
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def as_table(
+    rows: list[list[str]], positions: pa.Array, header: tuple[str, ...], broken: set[int]
+) -> pa.Table:
+    """Rows as columns. Blank rows and repeats of the header are dropped; overlong rows are marked."""
+    width = len(header)
+    faults: list[str | None] = [None] * len(rows)
+    for index in [index for index, row in enumerate(rows) if len(row) != width]:
+        row = rows[index]
+        # An unquoted delimiter has shifted the cells, so none of them can be trusted.
+        if any(cell.strip() for cell in row[width:]):
+            faults[index] = "extra_cells"
+        rows[index] = [*row, *[""] * width][:width]
+    for index in broken:
+        faults[index] = "stray_quote"
+    cells = pa.array(rows, pa.list_(pa.string()))
+    whole = pc.utf8_trim_whitespace(pc.binary_join(cells, ""))
+    keep = pc.invert(pc.is_in(whole, pa.array(["", "".join(header)])))
+    columns = {f"c{index}": pc.list_element(cells, index) for index in range(width)}
+    return pa.table({"position": positions, "fault": pa.array(faults, pa.string()), **columns}).filter(keep)

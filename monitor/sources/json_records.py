@@ -1,0 +1,51 @@
+"""Bytes as a column of JSON records, without a Python object for each."""
+
+import json
+from codecs import BOM_UTF8
+
+import numpy as np
+import pyarrow as pa
+
+from monitor.errors import UserError
+
+
+def as_text(records: pa.Array) -> tuple[pa.Array, bool]:
+    """Binary values as text, and whether any was damaged. One bad byte would fail the cast of them all."""
+    try:
+        return records.cast(pa.string()), False
+    except pa.ArrowInvalid:
+        texts = [None if value is None else value.decode("utf-8", "replace") for value in records.to_pylist()]
+        return pa.array(texts, pa.string()), True
+
+
+def split_lines(data: bytes | memoryview) -> pa.Array:
+    """The lines, with their endings, as binary values that share the memory of `data`."""
+    view = np.frombuffer(data, np.uint8)
+    # Small pieces keep the comparison's result in the processor's cache.
+    piece = 2**20
+    ends = [np.flatnonzero(view[at : at + piece] == 10) + at + 1 for at in range(0, len(view), piece)]
+    unfinished = [[len(view)]] if len(view) and view[-1] != 10 else []
+    offsets = np.concatenate([[0], *ends, *unfinished]).astype(np.int32)
+    return pa.Array.from_buffers(
+        pa.binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    )
+
+
+def as_lines(data: bytes) -> bytes:
+    """One object, an array of them, or JSON Lines, as JSON Lines. Raises UserError for a broken array."""
+    data = data.removeprefix(BOM_UTF8)
+    try:
+        # The standard parser keeps long integers whole, and reads the NaN that Python programs write.
+        document = json.loads(data.decode("utf-8", "surrogateescape"))
+    except (ValueError, RecursionError) as error:
+        if data.lstrip().startswith(b"["):
+            raise UserError(f"this is not a valid JSON array: {error}") from None
+        return data if data.endswith(b"\n") else data + b"\n"
+    if not isinstance(document, list):
+        return data.replace(b"\n", b" ") + b"\n"
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    return "".join([f"{encode(record)}\n" for record in document]).encode("utf-8", "surrogatepass")
+
+
+def numbered(first: int, count: int) -> pa.Array:
+    return pa.array(np.arange(first, first + count, dtype=np.int64))

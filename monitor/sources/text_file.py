@@ -1,0 +1,93 @@
+"""JSON Lines and CSV, read in large pieces from wherever the last reading stopped."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import BinaryIO
+
+import pyarrow as pa
+
+from monitor.errors import UserError
+from monitor.sources.batch import Raw
+from monitor.sources.csv_records import Dialect, lines_of
+from monitor.sources.json_records import as_text, numbered, split_lines
+
+JSON_PIECE_BYTES = 48 * 2**20
+CSV_PIECE_BYTES = 12 * 2**20
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """The start of the first record that has not been read."""
+
+    offset: int = 0
+    line: int = 1
+
+
+@dataclass(frozen=True)
+class TextFile:
+    place: str
+    origin: int
+    # None for JSON Lines.
+    dialect: Dialect | None
+    start: Cursor
+
+    @classmethod
+    def of(
+        cls, head: bytes, place: str, origin: int, expected: set[str], delimiter: str | None
+    ) -> "TextFile":
+        """Works out the layout from the file's first bytes."""
+        body = head.removeprefix(BOM_UTF8)
+        skipped = len(head) - len(body)
+        lines = lines_of(body.decode("utf-8", "surrogateescape"))
+        # A log may begin with a broken line or a banner.
+        if any(line.lstrip().startswith(('{"', "{ ", "{}")) for line in lines[:10]) or body.strip() == b"{":
+            return cls(place, origin, None, Cursor(skipped))
+        dialect = Dialect.of(lines, expected, delimiter)
+        return cls(place, origin, dialect, Cursor(skipped + _size(lines[: dialect.lines]), dialect.lines + 1))
+
+    def pieces(self, stream: BinaryIO, cursor: Cursor, final: bool) -> Iterator[tuple[Raw, Cursor]]:
+        """Records from `stream`, which stands at `cursor`. Unless `final`, an unfinished last one is left."""
+        size = CSV_PIECE_BYTES if self.dialect else JSON_PIECE_BYTES
+        rest = b""
+        while True:
+            data = stream.read(size)
+            ended = len(data) < size
+            data += b"" if ended else stream.readline(size)
+            data = rest + data
+            whole = len(data) if ended and final else self._after_last_line(data)
+            raw, used, lines = self.parse(memoryview(data)[:whole], cursor.line, ended and final)
+            rest = data[used:]
+            if len(rest) > size:
+                raise UserError(
+                    f"{self.place}:{cursor.line + lines}: a record is over {size >> 20} MiB long."
+                )
+            cursor = Cursor(cursor.offset + used, cursor.line + lines)
+            if used:
+                yield raw, cursor
+            if ended:
+                return
+
+    def _after_last_line(self, data: bytes) -> int:
+        # A CR at the very end may be half of a CRLF.
+        return max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1) if self.dialect else -1) + 1
+
+    def parse(self, data: memoryview, first: int, final: bool) -> tuple[Raw, int, int]:
+        """The records in `data`, and the bytes and lines that they took."""
+        raw = Raw(pa.table({}), self.place, self.origin)
+        if not self.dialect:
+            texts, damaged = as_text(split_lines(data))
+            records = pa.table({"position": numbered(first, len(texts)), "text": texts})
+            return replace(raw, records=records, damaged=damaged), len(data), len(texts)
+        text = str(data, "utf-8", "replace")
+        lines = lines_of(text)
+        records, taken = self.dialect.parse(lines, first, final)
+        used = len(data)
+        if taken < len(lines):
+            used -= _size(lines_of(str(data, "utf-8", "surrogateescape"))[taken:])
+        raw = replace(raw, header=self.dialect.header, delimiter=self.dialect.delimiter)
+        return replace(raw, records=records, damaged="\ufffd" in text), used, taken
+
+
+def _size(lines: list[str]) -> int:
+    return len("".join(lines).encode("utf-8", "surrogateescape"))

@@ -1,0 +1,51 @@
+"""Renders the package's SQL templates, and opens the DuckDB connections that run them."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import jinja2
+
+from monitor.events import Verdict
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    templates.globals.update({verdict.name: verdict.value for verdict in Verdict})
+    return templates
+
+
+def render(template: str, **values: Any) -> str:
+    """Values become SQL text, so they must be numbers or checked names. Users' text goes in as parameters."""
+    return _templates().get_template(template).render(values)
+
+
+def used(query: str, parameters: Mapping[str, object]) -> dict[str, object]:
+    """The parameters that the query names. DuckDB refuses any others."""
+    return {name: parameters[name] for name in re.findall(r"\$(\w+)", query) if name in parameters}
+
+
+def connect(database: str = ":memory:", **settings: str) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(
+        database,
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "preserve_insertion_order": False,
+            **settings,
+        },
+    )
+    connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    return connection

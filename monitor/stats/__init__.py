@@ -1,0 +1,1 @@
+"""Counts in, figures out. No I/O and no clock."""

@@ -1,0 +1,82 @@
+"""Shares and their 95% intervals."""
+
+import math
+from dataclasses import dataclass
+
+from scipy.special import gammaincinv, ndtri
+
+_Z = float(ndtri(0.975))
+
+
+@dataclass(frozen=True)
+class Ratio:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`seen` records, each of which stands for `scale` items."""
+
+    seen: float
+    scale: float = 1.0
+
+    @property
+    def total(self) -> float:
+        return self.seen * self.scale
+
+
+def wilson(hits: float, trials: float) -> Ratio | None:
+    """Wilson's interval, widened to the Poisson bound within three of either end, where it is too narrow."""
+    if trials <= 0:
+        return None
+    return Ratio(hits / trials, _lower(hits, trials), 1 - _lower(trials - hits, trials))
+
+
+def _lower(hits: float, trials: float) -> float:
+    if hits <= 0:
+        return 0.0
+    spread = _Z * math.sqrt(hits * (trials - hits) / trials + _Z**2 / 4)
+    bound = (hits + _Z**2 / 2 - spread) / (trials + _Z**2)
+    return min(bound, float(gammaincinv(hits, 0.05)) / trials) if hits <= 3 else bound
+
+
+def share(part: Sample, rest: Sample) -> Ratio | None:
+    """`part / (part + rest)`. The interval is that of the records seen, since scaling adds no evidence."""
+    raw = wilson(part.seen, part.seen + rest.seen)
+    if raw is None or part.scale == rest.scale:
+        return raw
+
+    def scaled(ratio: float) -> float:
+        return ratio * part.scale / (ratio * part.scale + (1 - ratio) * rest.scale)
+
+    return Ratio(scaled(raw.value), scaled(raw.low), scaled(raw.high))
+
+
+def mixture(strata: list[tuple[float, Ratio]]) -> Ratio:
+    """The mean of independent ratios, weighted by size, with their margins combined in quadrature."""
+    whole = sum(size for size, _ in strata)
+    value = sum(size * ratio.value for size, ratio in strata) / whole
+    below = math.hypot(*(size * (ratio.value - ratio.low) for size, ratio in strata)) / whole
+    above = math.hypot(*(size * (ratio.high - ratio.value) for size, ratio in strata)) / whole
+    return Ratio(value, max(value - below, 0.0), min(value + above, 1.0))
+
+
+def f1_of_counts(tp: float, errors: float) -> Ratio | None:
+    """F1 is `2J / (1 + J)`, where `J = tp / (tp + fp + fn)` is a plain binomial share."""
+    return share(Sample(tp, 2), Sample(errors))
+
+
+def f1_of_ratios(precision: Ratio, recall: Ratio) -> Ratio:
+    """The harmonic mean of two ratios from different counts. Each one's margin adds in quadrature."""
+
+    def mean(first: float, second: float) -> float:
+        return 2 * first * second / (first + second) if first + second else 0.0
+
+    value = mean(precision.value, recall.value)
+    if not value:
+        return Ratio(0.0, 0.0, mean(precision.high, recall.high))
+    below = math.hypot(value - mean(precision.low, recall.value), value - mean(precision.value, recall.low))
+    above = math.hypot(mean(precision.high, recall.value) - value, mean(precision.value, recall.high) - value)
+    return Ratio(value, max(value - below, 0.0), min(value + above, 1.0))

@@ -1,0 +1,71 @@
+"""Alerts and non-alerts, each scaled by how much of it is labelled."""
+
+from dataclasses import dataclass
+
+from monitor.config.join import Silence
+from monitor.stats.intervals import Ratio, Sample, mixture, share, wilson
+from monitor.stats.tally import Tally
+
+
+@dataclass(frozen=True)
+class Side:
+    positive: Tally
+    negative: Tally
+    unlabelled: Tally
+
+    @classmethod
+    def of(cls, tally: Tally, alert: bool, silence: Silence) -> "Side":
+        negative = {"false", "none"} if silence == "negative" else {"false"}
+        return cls(
+            tally.of("decision", alert, {"true"}),
+            tally.of("decision", alert, negative),
+            tally.of("decision", alert, {"none", "unobservable"} - negative),
+        )
+
+    @property
+    def labelled(self) -> int:
+        return self.positive.n + self.negative.n
+
+    @property
+    def coverage(self) -> float | None:
+        everything = self.labelled + self.unlabelled.n
+        return self.labelled / everything if everything else None
+
+    @property
+    def blind(self) -> bool:
+        """It has decisions, and no label on any."""
+        return self.coverage == 0
+
+    @property
+    def sampled(self) -> bool:
+        return any(cell.weight != cell.n for cell in (self.positive, self.negative, self.unlabelled))
+
+    @property
+    def scale(self) -> float:
+        """The items that a labelled decision stands for, on average."""
+        everything = self.positive.weight + self.negative.weight + self.unlabelled.weight
+        return everything / self.labelled if self.labelled else 1.0
+
+    def sample(self, cell: Tally) -> Sample:
+        if not cell.n:
+            return Sample(0, self.scale)
+        # Unequal weights carry less evidence than their number: this is Kish's effective size.
+        weight = cell.weight_squared / cell.weight
+        unlabelled = self.unlabelled.weight / (self.positive.weight + self.negative.weight)
+        return Sample(cell.weight / weight, weight * (1 + unlabelled))
+
+    @property
+    def positives(self) -> Sample:
+        return self.sample(self.positive)
+
+    @property
+    def negatives(self) -> Sample:
+        return self.sample(self.negative)
+
+
+def prevalence(tp: Sample, fp: Sample, fn: Sample, tn: Sample) -> Ratio | None:
+    if tp.scale == fp.scale == fn.scale == tn.scale:
+        return wilson(tp.seen + fn.seen, tp.seen + fp.seen + fn.seen + tn.seen)
+    strata = [(hits.total + rest.total, share(hits, rest)) for hits, rest in ((tp, fp), (fn, tn))]
+    known = [(size, ratio) for size, ratio in strata if ratio]
+    return mixture(known) if known else None

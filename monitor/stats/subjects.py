@@ -1,0 +1,96 @@
+"""Which detectors, segments and fleets have figures, and which incidents each answers for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from monitor.config.settings import Settings
+from monitor.events import SEGMENT_SEPARATOR
+from monitor.stats.figures import Evidence
+from monitor.stats.tally import FLEET, Subject, Tally
+from monitor.times import DAY, ceil, floor
+
+Tallies = Mapping[Subject, Tally]
+
+
+def roster(settings: Settings, seen: list[str]) -> list[str]:
+    """The detectors in the data, and those that `covers` names: one that never fires still misses."""
+    named = settings.covers.keys() - settings.groups.keys() if settings.population == "alerts" else set()
+    return sorted({*seen, *named})
+
+
+@dataclass(frozen=True)
+class WindowCounts:
+    """The counts from `start` to `end`, of which only the part after `since` was observed."""
+
+    settings: Settings
+    detectors: list[str]
+    tallies: Tallies
+    since: int
+    start: int
+    end: int
+
+    def subjects(self, pending: Tallies) -> list[Subject]:
+        """Every detector and fleet, and the segments that have something settled or pending."""
+        segments = set()
+        for subject in (*self.tallies, *pending):
+            if subject.segment is not None and (subject.scope == "detector" or self._lone):
+                segments.add(subject if subject.scope == "detector" else self._lone_in(subject.segment))
+        return [
+            *(Subject("detector", name) for name in self.detectors),
+            *sorted(segments),
+            *(Subject("group", name) for name in self.settings.groups),
+            FLEET,
+        ]
+
+    def evidence(self, subject: Subject) -> Evidence:
+        own = self._tally(subject)
+        fleet = FLEET._replace(segment=subject.segment)
+        is_detector = subject.scope == "detector"
+        # Whose covered incidents it answers for.
+        owner = fleet if is_detector and self._lone else subject
+        if is_detector and self.settings.population == "decisions":
+            incidents, answerable = own.of("matched"), True
+        else:
+            answerable = not is_detector or self._lone or subject.name in self.settings.covers
+            if subject.segment is not None and owner._replace(segment=None) in self._without_segments:
+                answerable = False
+            incidents = self._tally(owner).of("covered") if answerable else own.of("matched")
+
+        slots, slot_total = None, 0
+        if self.settings.slots and subject.segment is None:
+            every = self.settings.slots.every
+            first = max(ceil(self.start, every), floor(self.since, every))
+            slots = self._tally(owner)
+            slot_total = max(ceil(self.end, every) - first, 0) // every * self.settings.slots.entities
+        return Evidence(
+            decisions=own,
+            incidents=incidents,
+            answerable=answerable,
+            itemwise=is_detector and (self.settings.population, self.settings.join.by) == ("decisions", "id"),
+            days=max(self.end - max(self.start, self.since), 0) / DAY,
+            volume=self._tally(fleet).of("volume").n,
+            slots=slots,
+            slot_total=slot_total,
+        )
+
+    def _tally(self, subject: Subject) -> Tally:
+        return self.tallies.get(subject) or Tally()
+
+    @property
+    def _lone(self) -> bool:
+        """A lone detector covers everything, unless `covers` says otherwise."""
+        return len(self.detectors) == 1 and self.detectors[0] not in self.settings.covers
+
+    def _lone_in(self, segment: str) -> Subject:
+        return Subject("detector", self.detectors[0], segment)
+
+    @cached_property
+    def _without_segments(self) -> set[Subject]:
+        """Those of whose incidents none carries the segment fields, so that a segment's misses are unknown."""
+        covering = [subject for subject, tally in self.tallies.items() if tally.of("covered").n]
+        return {subject for subject in covering if subject.segment is None} - {
+            subject._replace(segment=None)
+            for subject in covering
+            if subject.segment is not None and all(subject.segment.split(SEGMENT_SEPARATOR))
+        }

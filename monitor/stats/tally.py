@@ -1,0 +1,58 @@
+"""The ledger's counts for one detector, segment or fleet over one span of time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Scope = Literal["detector", "group", "combined"]
+
+
+class Subject(NamedTuple):
+    scope: Scope
+    name: str
+    segment: str | None = None
+
+
+FLEET = Subject("combined", "")
+
+
+class Count(NamedTuple):
+    """One row of counts. The ledger's join/counts.sql lists the measures and outcomes."""
+
+    measure: str
+    alert: bool
+    outcome: str
+    delay_bin: int | None
+    n: int
+    weight: float
+    weight_squared: float
+    amount: float
+    delay: float
+
+
+@dataclass
+class Tally:
+    counts: list[Count] = field(default_factory=list)
+
+    def of(self, measure: str, alert: bool | None = None, outcomes: Iterable[str] | None = None) -> "Tally":
+        return Tally(
+            [
+                count
+                for count in self.counts
+                if count.measure == measure
+                and (alert is None or count.alert == alert)
+                and (outcomes is None or count.outcome in outcomes)
+            ]
+        )
+
+    @property
+    def n(self) -> int:
+        return sum(count.n for count in self.counts)
+
+    @property
+    def weight(self) -> float:
+        return sum(count.weight for count in self.counts)
+
+    @property
+    def weight_squared(self) -> float:
+        return sum(count.weight_squared for count in self.counts)
