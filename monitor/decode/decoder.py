@@ -1,6 +1,6 @@
 """Turns one source's raw batches into canonical events. A bad record costs only itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import duckdb
 import pyarrow as pa
@@ -13,11 +13,14 @@ from monitor.decode.habits import Habits
 from monitor.errors import UserError
 from monitor.events import Kind
 from monitor.sources.batch import Raw
+from monitor.sources.json_records import numbered
 from monitor.times import DAY
 
 # DuckDB gives each piece of an Arrow table to one thread.
 _PIECE_ROWS = 30_720
-_REJECT_COLUMNS = ["position", "part", "problem", "value", "record"]
+_REJECTS = pa.schema(
+    {"position": pa.int64(), "part": pa.int64(), **dict.fromkeys(("problem", "value", "record"), pa.string())}
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,8 @@ class Decoded:
 def open_workspace() -> duckdb.DuckDBPyConnection:
     """The database in which decoders work. It stores nothing, and any number of them can share it."""
     workspace = sql.connect(temp_directory="")
-    workspace.execute(sql.render("decode/sql/values.sql"))
+    for macros in ("plain", "any"):
+        workspace.execute(sql.render(f"decode/sql/{macros}.sql"))
     return workspace
 
 
@@ -56,34 +60,46 @@ class Decoder:
         if raw.origin != self._origin and self._feed.source.file:
             self._origin, self._habits = raw.origin, Habits(decimal=self._feed.source.decimal)
         self._habits = self._habits.with_decimal_of(raw)
-        events, rejects = self._run(raw, now)
-        ambiguous = rejects.filter(pc.starts_with(rejects["problem"], "ambiguous_date"))["value"]
-        if (habits := self._habits.with_order_of(ambiguous.unique().to_pylist())) != self._habits:
-            self._habits = habits
-            events, rejects = self._run(raw, now)
-        if raw.provisional:
-            rejects = rejects[:0]
+        # Nearly all records are plainly spelt, and a query for only those is several times cheaper.
+        rows, rejects = self._run(raw, now, "plain"), _REJECTS.empty_table()
+        if rows["problem"].null_count < len(rows):
+            unusual = rows["row"].filter(pc.not_equal(rows["problem"], "skip")).unique()
+            rows = rows.filter(pc.and_(rows["problem"].is_null(), pc.invert(pc.is_in(rows["row"], unusual))))
+            if len(unusual):
+                again = self._run_unusual(replace(raw, records=raw.records.take(unusual)), now)
+                rows = pa.concat_tables(
+                    [rows, again.filter(again["problem"].is_null()).select(rows.column_names)]
+                )
+                if not raw.provisional:
+                    rejects = again.select(_REJECTS.names).filter(pc.not_equal(again["problem"], "skip"))
+        events = rows.drop_columns(["row", "problem"])
         return Decoded(self._feed.name, self._feed.kind, raw.place, raw.origin, events, rejects)
 
-    def _run(self, raw: Raw, now: int) -> tuple[pa.Table, pa.Table]:
-        shape = (raw.header, raw.records.schema, raw.damaged, self._habits)
+    def _run_unusual(self, raw: Raw, now: int) -> pa.Table:
+        rows = self._run(raw, now, "any")
+        ambiguous = rows["value"].filter(pc.starts_with(rows["problem"], "ambiguous_date"))
+        habits = self._habits.with_order_of(ambiguous.unique().to_pylist())
+        if habits == self._habits:
+            return rows
+        self._habits = habits
+        return self._run(raw, now, "any")
+
+    def _run(self, raw: Raw, now: int, spelling: query.Spelling) -> pa.Table:
+        shape = (raw.header, raw.records.schema, raw.damaged, self._habits, spelling)
         if shape not in self._queries:
-            self._queries[shape] = query.build(self._settings, self._feed, raw, self._habits)
+            self._queries[shape] = query.build(self._settings, self._feed, raw, self._habits, spelling)
         decoding = self._queries[shape]
         # Kafka's header names are users' text, so they stay out of the query.
         names = [
             f"envelope_{at}" if name[0] == "$" else name for at, name in enumerate(raw.records.column_names)
         ]
-        records = raw.records.rename_columns(names)
+        records = raw.records.rename_columns(names).append_column("row", numbered(0, len(raw.records)))
         self._db.register("raw", pa.Table.from_batches(records.to_batches(_PIECE_ROWS), records.schema))
         try:
-            rows = self._db.sql(decoding.text, params={**decoding.parameters, "tomorrow": now + DAY}
+            return self._db.sql(
+                decoding.text, params={**decoding.parameters, "tomorrow": now + DAY}
             ).to_arrow_table()
         except duckdb.InvalidInputException as error:
             raise UserError(f"{raw.place}: cannot be decoded: {error}") from None
         finally:
             self._db.unregister("raw")
-        events, problems = rows.drop_columns(_REJECT_COLUMNS[2:]), rows["problem"]
-        if problems.null_count < len(rows):
-            events = events.filter(problems.is_null())
-        return events, rows.select(_REJECT_COLUMNS).filter(pc.not_equal(problems, "skip"))

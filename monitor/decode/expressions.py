@@ -43,10 +43,10 @@ class Expressions:
         if value.path is not None:
             text = self._path(value.path)
         elif value.first:
-            text = f"coalesce({', '.join(f'tidy({self.text(part)})' for part in value.first)})"
+            text = f"coalesce({', '.join(f'any_name({self.text(part)})' for part in value.first)})"
         elif value.join:
             # Escaped, so that ("a|b", "c") and ("a", "b|c") stay apart. A missing part makes the whole missing.
-            text = " || '|' || ".join(f"escaped(tidy({self.text(part)}))" for part in value.join)
+            text = " || '|' || ".join(f"escaped(any_name({self.text(part)}))" for part in value.join)
         elif value.when is not None and value.then:
             otherwise = self.text(value.else_) if value.else_ else NULL
             text = f"CASE WHEN {self.condition(value.when)} THEN {self.text(value.then)} ELSE {otherwise} END"
@@ -84,7 +84,7 @@ class Expressions:
         if test.contains:
             checks.append(f"contains(comparable({text}), lower({self.bind(test.contains)}))")
         if test.exists is not None:
-            checks.append(f"tidy({text}) IS {'NOT ' if test.exists else ''}NULL")
+            checks.append(f"any_name({text}) IS {'NOT ' if test.exists else ''}NULL")
         return checks
 
     def present(self, value: Value) -> str:

@@ -1,6 +1,7 @@
 """Builds the query that decodes one source's batches."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from monitor import sql
 from monitor.config.mapping import Value
@@ -11,6 +12,8 @@ from monitor.errors import UserError
 from monitor.events import DEFAULT_DETECTOR, LONGEST_SPAN, column_of
 from monitor.sources.batch import MAX_RECORD_BYTES, Raw
 from monitor.times import UNITS, parse_time
+
+Spelling = Literal["plain", "any"]
 
 # Outside these, a date is a placeholder, or a number that is no epoch time.
 _EARLIEST = parse_time("1980-01-01")
@@ -35,7 +38,7 @@ class Query:
     parameters: dict[str, object]
 
 
-def build(settings: Settings, feed: Feed, raw: Raw, habits: Habits) -> Query:
+def build(settings: Settings, feed: Feed, raw: Raw, habits: Habits, spelling: Spelling) -> Query:
     """Raises UserError if a table lacks a column that the mapping needs."""
     source = feed.source
     mapping = settings.mapping(feed)
@@ -59,6 +62,7 @@ def build(settings: Settings, feed: Feed, raw: Raw, habits: Habits) -> Query:
     text = sql.render(
         "decode/sql/decode.sql",
         **values,
+        spelling=spelling,
         kind=feed.kind,
         by=settings.join.by,
         json=raw.header is None,

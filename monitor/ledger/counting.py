@@ -7,9 +7,10 @@ from monitor.config.settings import Settings
 from monitor.events import Kind
 from monitor.ledger.database import Database
 from monitor.ledger.format import Marks
-from monitor.times import HOUR, floor
+from monitor.times import HOUR, MINUTE, floor
 
 _COMPACT_AFTER = 50_000
+_MOST_CELLS = 500_000
 
 
 def reach(settings: Settings, marks: Marks) -> int:
@@ -27,9 +28,13 @@ def count(database: Database, settings: Settings, marks: Marks, kinds: list[Kind
         'SELECT min(time), max(time), max("end" - time) FROM new_decisions'
     )
     marks.longest = max(marks.longest, longest or 0)
-    database.run(
-        f"context_by_{settings.join.by}", earliest=earliest, latest=latest, reach=reach(settings, marks)
-    )
+    if settings.join.by == "id":
+        database.run("context_by_id", earliest=earliest, latest=latest)
+    else:
+        spread = reach(settings, marks)
+        [(earliest, latest, length)] = database.run("touched", reach=spread)
+        cell = max((length or 0) // _MOST_CELLS, MINUTE)
+        database.run("context_by_entity", earliest=earliest or 0, latest=latest or 0, cell=cell, reach=spread)
 
     database.run("change", sign=1, grain=marks.grain)
     if any(database.rows(f"SELECT 1 FROM old_{kind} LIMIT 1") for kind in batches):

@@ -3,13 +3,13 @@
 Reading a file again counts nothing twice, so whenever there is doubt it is read from its start.
 """
 
+import io
 import os
 import time
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import BinaryIO
 
 from monitor.config.source import Source
 from monitor.sources.batch import MAX_RECORD_BYTES, Batch, Positions, new_origin
@@ -138,11 +138,11 @@ class FollowedFiles:
         """Nothing stays open between rounds."""
 
 
-def _moved(mark: _Mark, cursor: Cursor, stream: BinaryIO, taken: int | None = None) -> _Mark:
+def _moved(mark: _Mark, cursor: Cursor, stream: io.BufferedIOBase, taken: int | None = None) -> _Mark:
     return replace(mark, **asdict(cursor), checksum=_checksum(stream, cursor.offset), taken=taken)
 
 
-def _checksum(stream: BinaryIO, offset: int) -> int:
+def _checksum(stream: io.BufferedIOBase, offset: int) -> int:
     """Of both ends of what has been read, to notice a file that was written afresh in place."""
     length = min(offset, _CHECKED_BYTES)
     start, end = (os.pread(stream.fileno(), length, at) for at in (0, offset - length))

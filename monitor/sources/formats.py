@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, cast
 
 import pyarrow as pa
 
@@ -38,7 +37,7 @@ def explained(path: Path) -> Iterator[None]:
 @dataclass(frozen=True)
 class OpenFile:
     path: Path
-    stream: BinaryIO
+    stream: io.BufferedIOBase
     source: Source
     # The columns that the mapping reads, by which a header is told from a title.
     expected: set[str]
@@ -56,7 +55,7 @@ class OpenFile:
             yield from self._parquet(origin)
             return
         if _head(stream).startswith(_GZIP):
-            stream = cast(BinaryIO, gzip.GzipFile(fileobj=stream))
+            stream = gzip.GzipFile(fileobj=stream)
         if self.source.encoding != "utf-8":
             stream = io.BytesIO(self._all_of(stream).decode(self.source.encoding, "replace").encode())
         if not (layout := self._layout(_head(stream), origin)):
@@ -79,7 +78,7 @@ class OpenFile:
             return None
         return TextFile.of(head, str(self.path), origin, self.expected, self.source.delimiter)
 
-    def _all_of(self, stream: BinaryIO) -> bytes:
+    def _all_of(self, stream: io.BufferedIOBase) -> bytes:
         content = stream.read(_LARGEST_DOCUMENT + 1)
         if len(content) > _LARGEST_DOCUMENT:
             raise UserError(
@@ -103,7 +102,7 @@ class OpenFile:
             row += len(table)
 
 
-def _head(stream: BinaryIO) -> bytes:
+def _head(stream: io.BufferedIOBase) -> bytes:
     stream.seek(0)
     head = stream.read(HEAD_BYTES)
     stream.seek(0)

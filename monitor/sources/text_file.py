@@ -1,9 +1,9 @@
 """JSON Lines and CSV, read in large pieces from wherever the last reading stopped."""
 
+import io
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import BinaryIO
 
 import pyarrow as pa
 
@@ -46,19 +46,20 @@ class TextFile:
         dialect = Dialect.of(lines, expected, delimiter)
         return cls(place, origin, dialect, Cursor(skipped + _size(lines[: dialect.lines]), dialect.lines + 1))
 
-    def pieces(self, stream: BinaryIO, cursor: Cursor, final: bool) -> Iterator[tuple[Raw, Cursor]]:
+    def pieces(self, stream: io.BufferedIOBase, cursor: Cursor, final: bool) -> Iterator[tuple[Raw, Cursor]]:
         """Records from `stream`, which stands at `cursor`. Unless `final`, an unfinished last one is left."""
         size = CSV_PIECE_BYTES if self.dialect else JSON_PIECE_BYTES
-        rest = b""
+        rest = memoryview(b"")
         while True:
-            data = stream.read(size)
-            ended = len(data) < size
-            data += b"" if ended else stream.readline(size)
-            data = rest + data
-            whole = len(data) if ended and final else self._after_last_line(data)
-            raw, used, lines = self.parse(memoryview(data)[:whole], cursor.line, ended and final)
+            # Arrow's allocator reuses its memory. Fresh pages from the system cost more than the reading.
+            data = memoryview(pa.allocate_buffer(len(rest) + size)).cast("B")
+            data[: len(rest)] = rest
+            length = len(rest) + stream.readinto(data[len(rest) :])
+            ended, data = length < len(data), data[:length]
+            whole = length if ended and final else self._after_last_line(data)
+            raw, used, lines = self.parse(data[:whole], cursor.line, ended and final)
             rest = data[used:]
-            if len(rest) > size:
+            if len(rest) >= size:
                 raise UserError(
                     f"{self.place}:{cursor.line + lines}: a record is over {size >> 20} MiB long."
                 )
@@ -68,9 +69,13 @@ class TextFile:
             if ended:
                 return
 
-    def _after_last_line(self, data: bytes) -> int:
-        # A CR at the very end may be half of a CRLF.
-        return max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1) if self.dialect else -1) + 1
+    def _after_last_line(self, data: memoryview) -> int:
+        for start in (max(len(data) - 2**16, 0), 0):
+            tail = data[start:].tobytes()
+            # A CR at the very end may be half of a CRLF.
+            if end := max(tail.rfind(b"\n"), tail.rfind(b"\r", 0, -1) if self.dialect else -1) + 1:
+                return start + end
+        return 0
 
     def parse(self, data: memoryview, first: int, final: bool) -> tuple[Raw, int, int]:
         """The records in `data`, and the bytes and lines that they took."""

@@ -5,12 +5,12 @@ typed AS (
         {{ read("start", time_of("start"), "BIGINT") }} AS start,
         {% if by == "id" %}
         -- One verdict may close a case of many alerts.
-        unnest(coalesce(as_names(id_text), [NULL])) AS id,
+        unnest(coalesce({{ spelling }}_names(id_text), [NULL])) AS id,
         {% else %}
-        {{ read("id", "tidy(id_text)", "VARCHAR") }} AS id,
+        {{ read("id", spelling ~ "_name(id_text)", "VARCHAR") }} AS id,
         {% endif %}
-        {{ read("entity", "as_names(entity_text)", "VARCHAR[]") }} AS entities,
-        as_verdict(incident_text) AS verdict,
+        {{ read("entity", spelling ~ "_names(entity_text)", "VARCHAR[]") }} AS entities,
+        {{ spelling }}_verdict(incident_text) AS verdict,
         {{ span_fields() }}
     FROM mapped
 ),
@@ -40,6 +40,9 @@ checked AS (
             WHEN entities IS NULL AND (id IS NULL OR verdict >= {{ IGNORE }}) THEN 'missing_entity:entity'
             {% endif %}
             {{ check_name("id") }}
+            {% if spelling == "plain" %}
+            {{ unreadable("entity", "entities") }}
+            {% endif %}
             WHEN is_structure(entities[1]) THEN 'bad_value:entity'
             {{ check_span("coalesce(start, time)") }}
         END AS complaint

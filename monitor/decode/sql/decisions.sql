@@ -2,13 +2,13 @@ typed AS (
     SELECT
         *,
         {{ time_of("time") }} AS time_given,
-        {{ read("id", "tidy(id_text)", "VARCHAR") }} AS id,
-        {{ read("entity", "tidy(entity_text)", "VARCHAR") }} AS entity,
-        coalesce({{ read("detector", "tidy(detector_text)", "VARCHAR") }}, '{{ default_detector }}') AS detector,
-        {{ read("alert", "as_boolean(alert_text)", "BOOLEAN") }} AS alert_given,
-        {{ read("score", "as_number(score_text, " ~ mark ~ ")", "DOUBLE") }} AS score,
-        {{ read("weight", "TRY_CAST(as_number(weight_text, " ~ mark ~ ") AS DECIMAL(18, 6))", "DECIMAL(18, 6)") }} AS weight,
-        {{ read("observable", "as_boolean(observable_text)", "BOOLEAN") }} AS observable,
+        {{ read("id", spelling ~ "_name(id_text)", "VARCHAR") }} AS id,
+        {{ read("entity", spelling ~ "_name(entity_text)", "VARCHAR") }} AS entity,
+        coalesce({{ read("detector", spelling ~ "_name(detector_text)", "VARCHAR") }}, '{{ default_detector }}') AS detector,
+        {{ read("alert", spelling ~ "_boolean(alert_text)", "BOOLEAN") }} AS alert_given,
+        {{ read("score", spelling ~ "_number(score_text, " ~ mark ~ ")", "DOUBLE") }} AS score,
+        {{ read("weight", "TRY_CAST(" ~ spelling ~ "_number(weight_text, " ~ mark ~ ") AS DECIMAL(18, 6))", "DECIMAL(18, 6)") }} AS weight,
+        {{ read("observable", spelling ~ "_boolean(observable_text)", "BOOLEAN") }} AS observable,
         {{ span_fields() }}
     FROM mapped
 ),

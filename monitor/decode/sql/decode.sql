@@ -1,4 +1,5 @@
 -- One row out for each record in: its canonical fields, or the reason why it is rejected.
+-- With `spelling` plain, a reason only means that the record must be read again, with `spelling` any.
 WITH
 {% if json %}
 documents AS (
@@ -32,7 +33,7 @@ extracted AS (SELECT *, 0 AS element FROM raw),
 
 mapped AS (
     SELECT
-        position, element,
+        row, position, element,
         {{ "part" if "part" in columns else "CAST(NULL AS BIGINT)" }} AS part,
         {{ "received" if "received" in columns else "CAST(NULL AS BIGINT)" }} AS received,
         {% if "mark" in columns %}mark,{% endif %}
@@ -43,12 +44,16 @@ mapped AS (
             {% endif %}
             {% if json %}
             -- Blank lines and Kafka's tombstones.
+            {% if spelling == "plain" %}
+            WHEN record IS NULL OR NOT prefix(record, '{') THEN 'unusual'
+            {% else %}
             WHEN record IS NULL THEN CASE
                 WHEN stripped(text) IS NULL THEN 'skip'
                 WHEN strlen(text) > {{ max_record_bytes }} THEN 'too_large'
                 ELSE 'bad_json'
             END
-            WHEN NOT prefix(record, '{') AND NOT prefix(stripped(record), '{') THEN 'bad_json'
+            WHEN NOT prefix(stripped(record), '{') THEN 'bad_json'
+            {% endif %}
             {% endif %}
             WHEN NOT ({{ where }}) THEN 'skip'
             {% if array %}
@@ -66,9 +71,9 @@ mapped AS (
 
 {% macro time_of(name) %}
     {% if time_format %}
-    coalesce(epoch_us(CAST(try_strptime(stripped({{ name }}_text), {{ time_format }}) AS TIMESTAMPTZ)), as_time({{ name }}_text, NULL))
+    coalesce(epoch_us(CAST(try_strptime(stripped({{ name }}_text), {{ time_format }}) AS TIMESTAMPTZ)), {{ spelling }}_time({{ name }}_text, NULL))
     {% else %}
-    as_time({{ name }}_text, {{ day_first }})
+    {{ spelling }}_time({{ name }}_text, {{ day_first }})
     {% endif %}
 {% endmacro %}
 
@@ -79,9 +84,9 @@ mapped AS (
 
 {% macro span_fields() %}
     {{ read("end", time_of("end"), "BIGINT") }} AS end_given,
-    {{ read("duration", "as_duration(duration_text, " ~ duration_unit ~ ", " ~ mark ~ ")", "BIGINT") }} AS duration,
-    {{ read("open", "as_boolean(open_text)", "BOOLEAN") }} AS open_given,
-    {{ read("amount", "as_number(amount_text, " ~ mark ~ ")", "DOUBLE") }} AS amount_given
+    {{ read("duration", spelling ~ "_duration(duration_text, " ~ duration_unit ~ ", " ~ mark ~ ")", "BIGINT") }} AS duration,
+    {{ read("open", spelling ~ "_boolean(open_text)", "BOOLEAN") }} AS open_given,
+    {{ read("amount", spelling ~ "_number(amount_text, " ~ mark ~ ")", "DOUBLE") }} AS amount_given
 {% endmacro %}
 
 {# A placeholder such as year 1 or 9999 is how programs write "not ended yet". #}
@@ -97,7 +102,9 @@ mapped AS (
 
 {# The checks are WHEN clauses that give a reason and, after a colon, the field at fault. #}
 {% macro unreadable(name, value, kind="") %}
-    {% if name not in absent %}
+    {% if name not in absent and spelling == "plain" %}
+    WHEN {{ value }} IS NULL AND {{ name }}_text <> '' THEN 'unusual'
+    {% elif name not in absent %}
     WHEN {{ value }} IS NULL AND {{ name }}_text IS NOT NULL AND NOT blank({{ name }}_text) THEN CASE
         {% if kind == "time" %}
         WHEN is_numeric_date({{ name }}_text) AND {{ day_first }} IS NULL THEN 'ambiguous_date:{{ name }}'
@@ -119,7 +126,11 @@ mapped AS (
 
 {% macro check_name(name) %}
     {% if name not in absent %}
-    WHEN is_structure({{ name }}) THEN 'bad_{{ name if name == "alert" else "value" }}:{{ name }}'
+    {% if spelling == "plain" %}
+    {{ unreadable(name, name) }}
+    {% else %}
+    WHEN is_structure({{ name }}) THEN 'bad_value:{{ name }}'
+    {% endif %}
     WHEN is_rounded({{ name }}) THEN 'rounded_id:{{ name }}'
     {% endif %}
 {% endmacro %}
@@ -136,27 +147,35 @@ mapped AS (
 {% include "decode/sql/" ~ kind ~ ".sql" %}
 
 SELECT
-    position, part,
+    row, position, part,
     {{ stored | join(", ") }},
-    {% for column in extra %}
-    {{ read(column, "tidy(" ~ column ~ "_text)", "VARCHAR") }} AS {{ column }},
-    {% endfor %}
+    {% for column in extra %}{{ column }}, {% endfor %}
+
     CASE WHEN {{ "true" if kind == "volume" else "id IS NULL" }} THEN md5_number_lower(
-        {% if "mark" in columns %}concat(mark, ':', position, ':', element, ':', stripped(text))
-        {% else %}concat(element, ':', trim(text, e' \r\n')){% endif %}
+        {% if "mark" in columns %}concat(mark, ':', position, ':', element, ':', text)
+        {% else %}concat(element, ':', replace(replace(text, chr(10), ''), chr(13), '')){% endif %}
     ) END AS content,
-    problem,
+    problem
+    {% if spelling == "any" %},
     CASE WHEN problem IS NOT NULL THEN CASE split_part(problem, ':', 2)
         {% for name in fields %}WHEN '{{ name }}' THEN left({{ name }}_text, 200) {% endfor %}
     END END AS value,
     CASE WHEN problem IS NOT NULL THEN left(stripped(text), 2000) END AS record
+    {% endif %}
+
 FROM (
     SELECT
         *,
+        {% for column in extra %}
+        {{ read(column, spelling ~ "_name(" ~ column ~ "_text)", "VARCHAR") }} AS {{ column }},
+        {% endfor %}
         CASE
             WHEN fault IS NOT NULL THEN fault
             {% for name in (fields if damaged else []) %}
             WHEN contains({{ name }}_text, chr(65533)) THEN 'bad_encoding:{{ name }}'
+            {% endfor %}
+            {% for column in (extra if spelling == "plain" else []) %}
+            {{ unreadable(column, column) }}
             {% endfor %}
             ELSE complaint
         END AS problem

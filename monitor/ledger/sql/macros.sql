@@ -23,3 +23,20 @@ GROUP BY ALL
 HAVING sum(parts.n) <> 0 OR sum(parts.weight) <> 0 OR sum(parts.weight_squared) <> 0
     OR sum(parts.amount) <> 0 OR sum(parts.delay) <> 0
 {% endmacro %}
+
+{# Every counted version of the confirmations that are new, or that meet the given stretch of an entity. #}
+{% macro confirmations_meeting(stretches, margin) %}
+WITH met AS (
+    SELECT c.row, c.id
+    FROM (
+        SELECT row, id, unnest(entities) AS entity, coalesce(start, time) AS starts, coalesce("end", start, time) AS ends
+        FROM counted_confirmations
+    ) AS c
+    JOIN {{ stretches }} AS s
+        ON s.entity = c.entity
+        AND c.starts - {{ join.before }} <= s.latest + {{ margin }}
+        AND c.ends + {{ join.after }} >= s.earliest - {{ margin }}
+)
+SELECT * FROM counted_confirmations
+WHERE row IN (SELECT row FROM met) OR id IN (SELECT id FROM met UNION ALL SELECT id FROM new_confirmations)
+{% endmacro %}

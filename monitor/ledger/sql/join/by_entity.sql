@@ -1,7 +1,7 @@
 -- A plain range join is quadratic on a busy entity. Instead, each side is matched against how far
 -- the other side has reached by then, which takes one sorted lookup a row.
 spans AS (
-    SELECT incident, entity, verdict, known, starts - {{ join.before }} AS opens, ends + {{ join.after }} AS closes
+    SELECT *, starts - {{ join.before }} AS opens, ends + {{ join.after }} AS closes
     FROM places
     WHERE entity IS NOT NULL
 ),
@@ -47,7 +47,7 @@ decision_reach AS (
 ),
 
 candidates AS (
-    SELECT s.incident, s.entity, s.opens, s.closes, runs.detector, runs.stream, runs.alert
+    SELECT s.*, runs.detector, runs.stream, runs.alert
     FROM spans AS s
     JOIN (SELECT DISTINCT entity, detector, stream, alert FROM decision_reach) AS runs ON runs.entity = s.entity
     WHERE s.verdict = {{ TRUE }}
@@ -55,7 +55,7 @@ candidates AS (
 
 -- The first decision that reaches an incident matches it, unless it came after the incident closed.
 matches AS (
-    SELECT c.incident, c.entity, c.detector, c.stream AS segment, r.alerted
+    SELECT c.incident, c.starts, c.began, c.amount, c.own_segment, c.detector, c.stream AS segment, r.alerted
     FROM candidates AS c
     ASOF JOIN decision_reach AS r
         ON r.entity = c.entity AND r.detector = c.detector AND r.stream = c.stream AND r.alert = c.alert

@@ -37,21 +37,20 @@ judged AS (
         AND coalesce(v.superseded, {{ FOREVER }}) > d.time + {{ join.horizon }}
 ),
 
-confirmed_decisions AS (
-    SELECT * FROM decided WHERE id IN (SELECT incident FROM versions)
-),
-
 -- An incident matches every decision with its id.
 matches AS (
-    SELECT p.incident, p.entity, d.detector, d.segment, d.alerted
+    SELECT p.incident, p.starts, p.began, p.amount, p.own_segment, d.detector, d.segment, d.alerted
     FROM places AS p
-    JOIN confirmed_decisions AS d ON d.id = p.incident
+    JOIN decided AS d ON d.id = p.incident
     WHERE p.verdict = {{ TRUE }}
 ),
 
 late AS (
     SELECT v.time
-    FROM versions AS v
-    JOIN (SELECT id, max(time) AS time FROM confirmed_decisions GROUP BY id) AS last ON last.id = v.incident
-    WHERE v.time > last.time + {{ join.horizon }}
+    FROM (
+        SELECT v.incident, v.time
+        FROM versions AS v
+        SEMI JOIN decided AS d ON d.id = v.incident AND v.time > d.time + {{ join.horizon }}
+    ) AS v
+    ANTI JOIN decided AS d ON d.id = v.incident AND v.time <= d.time + {{ join.horizon }}
 )

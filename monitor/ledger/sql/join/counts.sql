@@ -50,13 +50,16 @@ incident_cells AS (
         starts AS time, scope, name, segment, measure, alerted IS NOT NULL AS alert, outcome, amount,
         CASE WHEN alerted IS NOT NULL AND began IS NOT NULL THEN greatest(alerted - began, 0) END AS delay
     FROM (
-        SELECT incident, 'detector' AS scope, detector AS name, segment, 'matched' AS measure, '' AS outcome, alerted
+        SELECT
+            starts, began, amount, alerted,
+            'detector' AS scope, detector AS name, segment, 'matched' AS measure, '' AS outcome
         FROM matched
         UNION ALL
-        SELECT incident, scope, name, segment, 'covered', CASE WHEN judged THEN 'judged' ELSE 'unseen' END, alerted
+        SELECT
+            starts, began, amount, alerted,
+            scope, name, segment, 'covered', CASE WHEN judged THEN 'judged' ELSE 'unseen' END
         FROM covered
     )
-    JOIN incidents USING (incident)
 ),
 
 {% if volume %}

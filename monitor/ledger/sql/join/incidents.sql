@@ -1,29 +1,18 @@
 -- The view from the incidents. A null segment is the total, which is not the sum of the segments:
--- one incident can be in several.
-incidents AS (
-    SELECT
-        incident, starts, amount,
-        -- By id, a start that was not given is only the time of the confirmation.
-        {{ "CASE WHEN start_given THEN starts END" if join.by == "id" else "starts" }} AS began
-    FROM versions
-    WHERE superseded IS NULL AND verdict = {{ TRUE }}
-),
+-- one incident can be in several. Dates and amounts ride along in the groups, to save joining them back.
 
 -- What each detector saw, by the segments of its decisions.
 matched AS (
-    SELECT incident, detector, CAST(NULL AS VARCHAR) AS segment, min(alerted) AS alerted
+    {% for segment in ["CAST(NULL AS VARCHAR)"] + (["segment"] if segments else []) %}
+    {{ "UNION ALL" if not loop.first }}
+    SELECT incident, starts, began, amount, detector, {{ segment }} AS segment, min(alerted) AS alerted
     FROM matches
-    GROUP BY incident, detector
-    {% if segments %}
-    UNION ALL
-    SELECT incident, detector, segment, min(alerted) FROM matches GROUP BY incident, detector, segment
-    {% endif %}
+    GROUP BY ALL
+    {% endfor %}
 ),
 
 covered_places AS (
-    SELECT DISTINCT
-        covers.scope, covers.name, p.incident, p.entity, p.verdict, p.starts, p.ends,
-        {{ m.segment_of(segments, "p") }} AS segment
+    SELECT covers.scope, covers.name, p.*
     FROM places AS p
     JOIN covers ON p.verdict IN ({{ TRUE }}, {{ IGNORE }})
         {% for field in covered %}
@@ -31,30 +20,26 @@ covered_places AS (
         {% endfor %}
 ),
 
-place_outcomes AS (
-    SELECT c.scope, c.name, c.incident, c.segment, seen.incident IS NOT NULL AS judged, seen.alerted
-    FROM covered_places AS c
-    LEFT JOIN (
-        SELECT members.scope, members.name, incident, entity, min(alerted) AS alerted
-        FROM matches
-        JOIN members ON members.detector = matches.detector
-        GROUP BY ALL
-    ) AS seen
-        ON seen.scope = c.scope AND seen.name = c.name AND seen.incident = c.incident
-        AND seen.entity IS NOT DISTINCT FROM c.entity
-    WHERE c.verdict = {{ TRUE }}
+incident_marks AS (
+    SELECT scope, name, incident, starts, began, amount, own_segment, true AS owed, false AS judged, NULL AS alerted
+    FROM covered_places
+    WHERE verdict = {{ TRUE }}
+    UNION ALL
+    SELECT scope, name, incident, starts, began, amount, own_segment, false, true, alerted
+    FROM matches
+    JOIN (SELECT * FROM members SEMI JOIN covers USING (scope, name)) AS answering USING (detector)
 ),
 
 -- What each scope answers for, seen or not, by the incidents' own segments.
 covered AS (
-    SELECT scope, name, incident, CAST(NULL AS VARCHAR) AS segment, bool_or(judged) AS judged, min(alerted) AS alerted
-    FROM place_outcomes
-    GROUP BY scope, name, incident
-    {% if segments and population == "alerts" %}
-    UNION ALL
-    SELECT scope, name, incident, segment, bool_or(judged), min(alerted)
-    FROM place_outcomes
-    WHERE scope <> 'group'
-    GROUP BY scope, name, incident, segment
-    {% endif %}
+    {% for segment in ["CAST(NULL AS VARCHAR)"] + (["own_segment"] if segments and population == "alerts" else []) %}
+    {{ "UNION ALL" if not loop.first }}
+    SELECT
+        incident, starts, began, amount, scope, name, {{ segment }} AS segment,
+        bool_or(judged) AS judged, min(alerted) AS alerted
+    FROM incident_marks
+    {{ "WHERE scope <> 'group'" if not loop.first }}
+    GROUP BY ALL
+    HAVING bool_or(owed)
+    {% endfor %}
 )

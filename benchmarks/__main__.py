@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import click
+
+from benchmarks.cases import CASES
+
+
+@click.command()
+@click.argument("cases", nargs=-1, type=click.Choice(list(CASES)))
+@click.option(
+    "--work", type=click.Path(file_okay=False, path_type=Path), default=".cache/benchmarks", show_default=True
+)
+@click.option("--runs", default=3, show_default=True, help="The best time and the worst memory are shown.")
+def main(cases: tuple[str, ...], work: Path, runs: int) -> None:
+    """Run the given cases, or all. Inputs are kept in --work for the next time."""
+    work.mkdir(parents=True, exist_ok=True)
+    print("| Case | Events | Time | Events/s | Peak MiB |\n|---|--:|--:|--:|--:|")
+    for name in cases or CASES:
+        CASES[name](work, runs)
+
+
+main()
