@@ -74,7 +74,7 @@ class Settings(Section):
     listen: Annotated[str, AfterValidator(checked_address)] = "127.0.0.1:19731"
     token: Secret | None = None
     state: LocalPath = Field(Path("state"), validate_default=True)
-    memory: ByteSize = Field(ByteSize(512 * 2**20), ge=256 * 2**20)
+    memory: ByteSize = Field(ByteSize(384 * 2**20), ge=256 * 2**20)
 
     @field_validator("step")
     @classmethod

@@ -12,7 +12,7 @@ def moment(time: int) -> str:
 
 def _percent(share: float, digits: int) -> str:
     """With more digits where rounding would hide that it is neither 0 nor 100."""
-    while 0 < min(share, 1 - share) * 100 < 10 ** (1 - digits) / 2 and digits < 6:
+    while 0 < share < 1 and round(share * 100, digits) in (0, 100):
         digits += 1
     return f"{share * 100:.{digits}f}"
 

@@ -156,7 +156,7 @@ def _slot_rates(slots: Tally, total: int, settings: Settings, alerts: Side) -> t
         with_incident_and_alert=slots.of("slot", True, {"true"}).n,
         with_false_alert=slots.of("slot", outcomes=false).n,
     )
-    unlabelled = slots.of("slot", outcomes={"none"} - false).n
+    unlabelled = slots.of("slot", outcomes={"none", "unobservable"} - false).n
     quiet = counts.total - counts.with_incident - counts.with_false_alert
     if quiet < unlabelled:  # More entities than `slots.entities` says.
         return counts, Rates()

@@ -21,9 +21,8 @@ END;
 CREATE MACRO is_structure(text) AS CASE WHEN prefix(text, '[') OR prefix(text, '{') THEN json_valid(text) ELSE false END;
 
 -- A long number that a spreadsheet or a float has cut short, such as 1.23457E+15.
-CREATE MACRO is_rounded(text) AS CASE
-    WHEN contains(text, '+') THEN regexp_full_match(text, '\d([.,]\d+)?[eE]\+\d\d') ELSE false
-END;
+CREATE MACRO is_rounded(text) AS regexp_full_match(stripped(text), '\d([.,]\d+[eE]\+?|[eE]\+)\d\d')
+    OR regexp_full_match(stripped(text), '\d+\.0') AND TRY_CAST(text AS DOUBLE) >= 2 ** 53;
 
 CREATE MACRO any_boolean(text) AS CASE
     WHEN comparable(text) IN ('true', 't', 'yes', 'y', '1', '1,0', 'on', 'wahr', 'vrai', 'verdadero', 'ja', 'oui') THEN true

@@ -130,8 +130,8 @@ mapped AS (
     {{ unreadable(name, name) }}
     {% else %}
     WHEN is_structure({{ name }}) THEN 'bad_value:{{ name }}'
+    WHEN is_rounded({{ name }}_text) THEN 'rounded_id:{{ name }}'
     {% endif %}
-    WHEN is_rounded({{ name }}) THEN 'rounded_id:{{ name }}'
     {% endif %}
 {% endmacro %}
 

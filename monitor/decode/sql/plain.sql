@@ -1,9 +1,10 @@
 -- Text to values, in the spellings that programs write. Anything else is null here, and left to any.sql.
 
--- No surrounding space, no 17.0, and no list or object.
+-- No surrounding space, no float, and no list or object.
 CREATE MACRO plain_name(text) AS CASE
     WHEN ascii(text) BETWEEN 33 AND 122 AND NOT prefix(text, '[') AND ascii(text[-1]) BETWEEN 33 AND 126
-        AND NOT contains(text, chr(31)) AND NOT (suffix(text, '0') AND contains(text, '.') AND TRY_CAST(text AS DOUBLE) IS NOT NULL)
+        AND NOT contains(text, chr(31)) AND NOT contains(text, 'E+') AND NOT contains(text, 'e+')
+        AND NOT (contains(text, '.') AND TRY_CAST(text AS DOUBLE) IS NOT NULL)
     THEN text
 END;
 

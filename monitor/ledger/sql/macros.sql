@@ -9,6 +9,17 @@
     {%- endif -%}
 {% endmacro %}
 
+{# What is known of a judged decision. #}
+{% macro outcome() %}
+CASE
+    WHEN verdict = {{ TRUE }} THEN 'true'
+    WHEN verdict = {{ IGNORE }} THEN 'ignore'
+    WHEN verdict = {{ FALSE }} THEN 'false'
+    WHEN NOT observable THEN 'unobservable'
+    ELSE 'none'
+END
+{% endmacro %}
+
 {# Two bins to each doubling of the seconds. #}
 {% macro delay_bin(delay) %}CAST(floor(2 * log2(1 + {{ delay }} / 1000000)) AS SMALLINT){% endmacro %}
 

@@ -5,7 +5,7 @@
 --                                                                     unobservable
 --   matched    incidents that a detector's decisions met  detected                                     to detect
 --   covered    incidents that a scope answers for         detected    judged, unseen                   to detect
---   slot       entity-slots                               alerted     true, false, ignore, none
+--   slot       entity-slots                               alerted     as for decisions
 --   volume     items, from volume sources
 --   late       versions past the horizon
 --   conflict   versions that lost a tie
@@ -23,13 +23,7 @@ decision_cells AS (
         SELECT
             scope, name, segment, time, alert,
             CAST(copies AS INTEGER) AS copies, weight, amount,
-            CASE
-                WHEN verdict = {{ TRUE }} THEN 'true'
-                WHEN verdict = {{ IGNORE }} THEN 'ignore'
-                WHEN verdict = {{ FALSE }} THEN 'false'
-                WHEN NOT observable THEN 'unobservable'
-                ELSE 'none'
-            END AS outcome,
+            {{ m.outcome() }} AS outcome,
             CASE WHEN verdict IN ({{ TRUE }}, {{ FALSE }}) AND known IS NOT NULL THEN greatest(known - time, 0) END AS delay
         FROM judged
     ) AS decisions

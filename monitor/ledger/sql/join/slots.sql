@@ -6,9 +6,9 @@ slot_marks AS (
     SELECT scope, name, entity, {{ slots_of("starts", "ends") }} AS slot, verdict AS incident, NULL AS alert
     FROM covered_places
     UNION ALL
-    SELECT members.scope, members.name, entity, slot, NULL, verdict
+    SELECT members.scope, members.name, entity, slot, NULL, outcome
     FROM (
-        SELECT DISTINCT name, entity, {{ slots_of("time", "ends") }} AS slot, coalesce(verdict, {{ UNKNOWN }}) AS verdict
+        SELECT DISTINCT name, entity, {{ slots_of("time", "ends") }} AS slot, {{ m.outcome() }} AS outcome
         FROM judged
     ) AS alerts
     JOIN members ON members.detector = alerts.name
@@ -23,8 +23,9 @@ slot_outcomes AS (
             WHEN max(incident) = {{ TRUE }} THEN 'true'
             WHEN max(incident) = {{ IGNORE }} THEN 'ignore'
             -- An alert that matched an incident in a neighbouring slot is no false alarm in this one.
-            WHEN bool_or(alert = {{ FALSE }}) THEN 'false'
-            WHEN bool_or(alert = {{ UNKNOWN }}) THEN 'none'
+            {% for outcome in ["false", "none", "unobservable"] %}
+            WHEN bool_or(alert = '{{ outcome }}') THEN '{{ outcome }}'
+            {% endfor %}
         END AS outcome
     FROM slot_marks
     GROUP BY scope, name, entity, slot

@@ -1,0 +1,22 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.servers import kafka_broker  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    with kafka_broker(tmp_path_factory.mktemp("kafka")) as address:
+        yield address
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every server and data set, so a skip there is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("MONITOR_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"skips are not allowed here: {report.longrepr}"
+    return report

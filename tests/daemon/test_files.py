@@ -1,0 +1,114 @@
+"""The daemon on followed files, and its life cycle."""
+
+import json
+import signal
+import time
+
+import pytest
+
+from tests.support.inputs import BY_ID, DAY, HOUR, T0, items, json_lines, monitor, write_inputs
+from tests.support.servers import Scrape, command, daemon, eventually
+
+REPLAY = BY_ID | {"listen": "127.0.0.1:0", "clock": "events"}
+LAST = {"id": "last", "time": T0 + 2 * DAY, "alert": False}
+
+
+def append(path, events):
+    with path.open("a") as file:
+        file.write(json_lines(events))
+
+
+@pytest.fixture
+def config(tmp_path):
+    decisions, confirmations = items(tp=8, fp=2, fn=2, tn=88)
+    return write_inputs(tmp_path, REPLAY, decisions=[*decisions, LAST], confirmations=confirmations)
+
+
+def test_it_follows_corrects_stops_and_goes_on(config, tmp_path):
+    with daemon(config) as running:
+        scrape = running.until_ready()
+        assert scrape.matrix() == (8, 2, 2, 88)
+        assert scrape.value("detector_monitor_clock_timestamp_seconds") == T0 + 2 * DAY
+        assert scrape.value("detector_monitor_edge_timestamp_seconds") == T0 + 2 * DAY - HOUR
+        assert scrape.value("detector_pending_decisions") == 1
+        assert scrape.matrix("1h") == (0, 0, 0, 0)
+        assert not scrape.all("detector_precision_ratio", window="1h")
+        assert "80.0% (8 of 10 alerts" in running.http.get("/").text
+
+        append(tmp_path / "confirmations", [{"id": f"{T0}-0", "time": T0 + 120, "incident": False}])
+        running.until(Scrape.matrix, (7, 3, 2, 88))
+        running.stop()
+
+    append(tmp_path / "decisions", items(fp=1, time=T0 + 5)[0])
+    with daemon(config) as running:
+        scrape = running.until_ready()
+        assert scrape.matrix() == (7, 4, 2, 88)
+        assert scrape.value("detector_monitor_records_total", source="decisions") == 1
+
+
+def test_the_wall_clock_settles_a_quiet_stream(tmp_path):
+    settings = BY_ID | {"join": BY_ID["join"] | {"horizon": "2s"}, "step": "1s", "listen": "127.0.0.1:0"}
+    with daemon(write_inputs(tmp_path, settings, decisions=[], confirmations=[])) as running:
+        running.until_ready()
+        append(tmp_path / "decisions", items(fp=3, time=int(time.time()))[0])
+        running.until(Scrape.matrix, (0, 3, 0, 0))
+
+
+def test_an_event_in_the_future_does_not_move_the_clock(config, tmp_path):
+    soon, far = (LAST | {"id": "ahead", "time": int(time.time()) + ahead} for ahead in (HOUR, 2 * DAY))
+    append(tmp_path / "decisions", [soon, far])
+    with daemon(config) as running:
+        scrape = running.until_ready()
+    assert scrape.value("detector_monitor_clock_timestamp_seconds") == T0 + 2 * DAY
+    assert scrape.value("detector_pending_decisions") == 2
+    assert scrape.value("detector_monitor_rejected_total", source="decisions", reason="future") == 1
+
+
+def test_the_clock_never_goes_back(config):
+    replay = config.read_text()
+    config.write_text(replay.replace("events", "wall"))
+    with daemon(config) as running:
+        clock = running.until_ready().value("detector_monitor_clock_timestamp_seconds")
+    config.write_text(replay)
+    with daemon(config) as running:
+        assert running.until_ready().value("detector_monitor_clock_timestamp_seconds") >= clock > T0 + 9 * DAY
+
+
+def test_a_file_that_cannot_be_read_holds_the_clock(config, tmp_path):
+    confirmations = (tmp_path / "confirmations").read_text()
+    (tmp_path / "confirmations").write_text("id,time,is_fraud\n1,2026-01-01,true\n")
+    with daemon(config, "--log-format", "json") as running:
+        scrape = running.until_ready()
+        assert scrape.value("detector_monitor_source_up", source="confirmations") == 0
+        assert not scrape.all("detector_outcomes")
+        [error] = [e for e in map(json.loads, running.log.read_text().splitlines()) if e["level"] == "error"]
+        assert 'no column "incident"' in error["message"]
+
+        (tmp_path / "confirmations").write_text(confirmations)
+        running.until(Scrape.matrix, (8, 2, 2, 88))
+
+
+def test_a_second_daemon_on_the_same_state_is_refused(config):
+    with daemon(config):
+        second = monitor("run", config)
+    assert second.code == 2
+    assert "in use by another daemon" in second.err
+
+
+def test_the_demo_tells_both_stories(tmp_path):
+    with command(tmp_path, "demo", "--listen", "127.0.0.1:0", "--speed", "2") as running:
+
+        def reaches(precision, prevalence, recall):
+            scrape = running.scrape()
+            found = [
+                scrape.value(f"detector_{name}_ratio", window="6h")
+                for name in ("precision", "prevalence", "recall")
+            ]
+            assert found == pytest.approx([precision, prevalence, recall], abs=0.05)
+
+        for phase in ((0.89, 0.5, 0.8), (0.47, 0.1, 0.8), (0.21, 0.1, 0.6)):
+            eventually(lambda phase=phase: reaches(*phase))
+        running.process.send_signal(signal.SIGINT)
+        assert running.process.wait(20) == 0
+    story = running.log.read_text()
+    assert story.index("The world changes") < story.index("The detector gets worse")

@@ -1,0 +1,67 @@
+"""/metrics, as promtool and a real Prometheus see it."""
+
+import subprocess
+
+import httpx
+import pytest
+import yaml
+
+from monitor.export import catalog
+from tests.support.inputs import BY_ENTITY, BY_ID, DAY, T0, items, write_inputs
+from tests.support.servers import daemon, eventually, free_port, program, running
+
+NAME = 'a "quoted"\\ näme\n}'
+COMMON = {"segments": ["region"], "groups": {"all": ["*"]}, "listen": "127.0.0.1:0", "clock": "events"}
+
+
+def by_id(folder):
+    decisions, confirmations = items(tp=8, fp=2, fn=2, tn=88, detector=NAME, region="eu")
+    decisions.append(decisions[-1] | {"time": T0 + DAY})
+    confirmations = [confirmation | {"start": T0} for confirmation in confirmations]
+    return write_inputs(folder, BY_ID | COMMON, decisions=decisions, confirmations=confirmations)
+
+
+def with_slots(folder):
+    alerts = [{"entity": "db", "time": T0 + after, "alert": True} for after in (0, DAY)]
+    incidents = [{"entity": "db", "time": T0, "incident": True}]
+    settings = BY_ENTITY | COMMON | {"slots": {"every": "1h", "entities": 3}}
+    return write_inputs(folder, settings, decisions=alerts, confirmations=incidents)
+
+
+@pytest.mark.parametrize(("inputs", "lacking"), [(by_id, {"slots"}), (with_slots, set())])
+def test_promtool_finds_nothing(tmp_path, inputs, lacking):
+    promtool = program("promtool")
+    with daemon(inputs(tmp_path)) as monitor:
+        scrape = monitor.until_ready()
+    check = subprocess.run([promtool, "check", "metrics"], input=scrape.text, text=True, capture_output=True)
+    assert (check.returncode, check.stdout, check.stderr) == (0, "", "")
+    assert {name for name in catalog.FIGURES if not scrape.all(f"detector_{name}")} == lacking
+    assert "NaN" not in scrape.text
+
+
+def test_a_real_prometheus_scrapes_it(tmp_path):
+    prometheus, address = program("prometheus"), f"127.0.0.1:{free_port()}"
+    with daemon(by_id(tmp_path)) as monitor:
+        targets = [{"targets": [monitor.url.removeprefix("http://")]}]
+        jobs = [{"job_name": "monitor", "scrape_interval": "1s", "static_configs": targets}]
+        (tmp_path / "prometheus.yml").write_text(yaml.safe_dump({"scrape_configs": jobs}))
+
+        def query(expression):
+            answer = httpx.get(
+                f"http://{address}/api/v1/query", params={"query": expression}, trust_env=False
+            )
+            assert answer.status_code == 200
+            assert len(results := answer.json()["data"]["result"]) == 1
+            return results[0]["metric"].get("detector"), float(results[0]["value"][1])
+
+        with running(
+            [prometheus, f"--web.listen-address={address}"], tmp_path / "prometheus.log", cwd=tmp_path
+        ):
+            assert eventually(lambda: query('detector_precision_ratio{window="30d"}')) == (NAME, 0.8)
+            # Segments, groups and the fleet have their own families, so a sum counts nothing twice.
+            assert query('sum(detector_outcomes{window="30d"})') == (None, 100)
+            assert query('detector_segment_outcomes{window="30d",segment_region="eu",outcome="tn"}') == (
+                NAME,
+                88,
+            )
+            assert query("up") == (None, 1)

@@ -1,0 +1,127 @@
+"""A file as people save it gives the clean file's events, or a message that names the cause."""
+
+import gzip
+import io
+import json
+from datetime import UTC, datetime
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from monitor.errors import UserError
+from monitor.sources import text_file
+from monitor.times import SECOND
+from tests.decode.reading import read
+from tests.support.inputs import T0, json_lines
+
+RECORDS = [
+    {"id": "1", "time": "2026-01-01T00:00:00Z", "alert": True, "score": 0.5},
+    {"id": "é", "time": "2026-01-01T00:00:01Z", "alert": False, "score": 1234.0},
+]
+EXPECTED = [("1", T0 * SECOND, True, 0.5), ("é", (T0 + 1) * SECOND, False, 1234)]
+CSV = "id,time,alert,score\n1,2026-01-01T00:00:00Z,true,0.5\né,2026-01-01T00:00:01Z,false,1234\n"
+
+
+def parquet(columns):
+    file = io.BytesIO()
+    pq.write_table(pa.table(columns), file)
+    return file.getvalue()
+
+
+def essentials(events):
+    return [(event["id"], event["time"], event["alert"], event["score"]) for event in events]
+
+
+SAVED = {
+    "json lines": json_lines(RECORDS),
+    "json lines from windows": "\ufeff" + json_lines(RECORDS).replace("\n", "\r\n\r\n").rstrip(),
+    "json array": json.dumps(RECORDS, indent=2),
+    "csv": CSV,
+    "gzip": gzip.compress(CSV.encode()),
+    "gzipped array": gzip.compress(json.dumps(RECORDS).encode()),
+    "byte-order mark and crlf": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "cr": CSV.replace("\n", "\r"),
+    "no last line ending": CSV.rstrip(),
+    "tabs": CSV.replace(",", "\t"),
+    "semicolons and decimal commas": "sep=;\n"
+    + CSV.replace(",", ";").replace("0.5", "0,5").replace("1234", "1.234"),
+    "title and blank rows": "Scores, January\nexported today,,,\n\n" + CSV.replace("\n", "\n,,,\n\n"),
+    "letter case and spaces": CSV.replace("id,time,alert", " ID ,Time,ALERT").replace(",", ", "),
+    "all quoted": "\n".join(",".join(f'"{cell}"' for cell in line.split(",")) for line in CSV.splitlines()),
+    "trailing delimiters": CSV.replace("5\n", "5,,\n"),
+    "header repeated": CSV + CSV.splitlines()[0],
+    "a note over several lines": CSV.replace("score\n", "score,note\n").replace("5\n", '5,"a,\n""b""\n\n"\n'),
+    "parquet": parquet(
+        {
+            "id": ["1", "é"],
+            "time": [datetime.fromtimestamp(T0 + after, UTC) for after in (0, 1)],
+            "alert": [True, False],
+            "score": [0.5, 1234.0],
+            "unused": [[1], None],
+        }
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_the_same_events_however_they_are_saved(tmp_path, name):
+    events, rejects = read(tmp_path, SAVED[name])
+    assert (essentials(events), rejects) == (EXPECTED, [])
+
+
+@pytest.mark.parametrize(
+    "name", ["json lines from windows", "byte-order mark and crlf", "a note over several lines"]
+)
+@pytest.mark.parametrize("size", [85, 97])
+def test_the_same_events_wherever_a_piece_ends(tmp_path, monkeypatch, name, size):
+    for setting in ("JSON_PIECE_BYTES", "CSV_PIECE_BYTES"):
+        monkeypatch.setattr(text_file, setting, size if setting.startswith("JSON") else size - 35)
+    events, rejects = read(tmp_path, SAVED[name])
+    assert (essentials(events), rejects) == (EXPECTED, [])
+
+
+def test_parquets_structs_and_lists(tmp_path):
+    content = parquet({"case": [{"alerts": [1, 2], "closed": T0}], "incident": [1]})
+    events, _ = read(tmp_path, content, "confirmations", fields={"id": "case.alerts", "time": "case.closed"})
+    assert sorted(event["id"] for event in events) == ["1", "2"]
+
+
+def test_a_broken_row_costs_only_itself(tmp_path):
+    rows = [
+        'a,T,1,5" disk',
+        'b,T,1,"never closed',
+        "c,T,1,fine",
+        "d,T,1,one, two",
+        'e,T,1,"quoted" word',
+        "f,T,1",
+        "g",
+    ]
+    events, rejects = read(tmp_path, "id,time,alert,note\n" + "\n".join(rows).replace("T", "2026-01-01"))
+    assert [event["id"] for event in events] == ["a", "c", "e", "f"]
+    assert rejects == [(3, "stray_quote"), (5, "extra_cells"), (8, "missing_time:time")]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_read_when_it_is_named(tmp_path, encoding):
+    assert essentials(read(tmp_path, CSV.encode(encoding), encoding=encoding)[0]) == EXPECTED
+
+
+def test_another_encoding_is_never_guessed(tmp_path):
+    assert read(tmp_path, CSV.encode("cp1252"))[1] == [(3, "bad_encoding:id")]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CSV.replace("alert", "flag"), r'no column "alert" \(found: id, time, flag, score\)'),
+        (CSV.replace("score", "id"), '2 columns are called "id"'),
+        (CSV.encode("utf-16"), "encoding: utf-16"),
+        (gzip.compress(CSV.encode())[:-12], "cannot be read"),
+        (SAVED["parquet"][:-20], "cannot be read"),
+        (SAVED["json array"][:-5], "not a valid JSON array"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why(tmp_path, content, message):
+    with pytest.raises(UserError, match=message):
+        read(tmp_path, content)

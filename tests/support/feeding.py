@@ -1,0 +1,48 @@
+"""Hands events straight to a ledger, in batches of the test's choosing."""
+
+from functools import cache
+
+import pyarrow as pa
+
+from monitor import times
+from monitor.config.settings import Settings
+from monitor.decode.decoder import Decoder, open_workspace
+from monitor.engine import snapshot
+from monitor.ledger.ledger import Ledger
+from monitor.sources.batch import Raw
+from monitor.sources.json_records import numbered
+from monitor.times import FOREVER, SECOND
+from tests.support.inputs import json_lines
+
+workspace = cache(open_workspace)
+
+
+class Feeder:
+    def __init__(self, folder, settings):
+        sources = {"decisions": {"http": "/decisions"}, "confirmations": {"http": "/confirmations"}}
+        self.settings = Settings.model_validate(sources | settings | {"state": folder})
+        self.ledger = Ledger(folder, self.settings)
+        self._decoders = {
+            feed.kind: Decoder(workspace(), self.settings, feed) for feed in self.settings.feeds
+        }
+
+    def add(self, kind, events, origin=1, backfilled=False):
+        """Events with the same `origin` are one reading of a file."""
+        records = pa.table({"position": numbered(1, len(events)), "text": json_lines(events).splitlines()})
+        decoded = self._decoders[kind].decode(Raw(records, kind, origin), times.now())
+        assert decoded.rejects.to_pylist() == []
+        self.ledger.append(kind, decoded, {}, times.now(), backfilled=backfilled)
+
+    def restart(self):
+        self.ledger.close()
+        self.ledger = Ledger(self.settings.state, self.settings)
+
+    def settle(self, clock):
+        self.ledger.advance(clock * SECOND, clock * SECOND)
+
+    def snapshot(self, clock):
+        lengths = self.settings.window_lengths | {"all": FOREVER}
+        return snapshot.take(self.ledger, self.settings, clock * SECOND, lengths)
+
+    def stored(self, table):
+        return self.ledger._db.rows(f"SELECT count(*) FROM {table}")[0][0]

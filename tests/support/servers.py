@@ -1,0 +1,171 @@
+"""Real servers for tests, on loopback: the daemon, a Kafka broker and Prometheus."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+KAFKA_LIBS = Path(os.environ.get("MONITOR_KAFKA_LIBS", Path(__file__).parents[2] / ".cache/kafka"))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(check, seconds=60):
+    """Repeats `check` until it raises no assertion or connection error, and gives its result."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return check()
+        except (AssertionError, KeyError, OSError, httpx.TransportError):
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+
+
+def program(*names):
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found:
+        pytest.skip(f"{names[0]} is not on the PATH; docs/development.md says how to get it")
+    return found
+
+
+@contextmanager
+def running(arguments, log, **options):
+    with log.open("ab") as output:
+        process = subprocess.Popen(list(map(str, arguments)), stdout=output, stderr=output, **options)
+    try:
+        yield process
+    except BaseException:
+        print(log.read_text()[-4000:])
+        raise
+    finally:
+        process.kill()
+        process.wait()
+
+
+class Scrape:
+    def __init__(self, text):
+        self.text = text
+        self.samples = [
+            sample for family in text_string_to_metric_families(text) for sample in family.samples
+        ]
+
+    def all(self, name, **labels):
+        return [s for s in self.samples if s.name == name and labels.items() <= s.labels.items()]
+
+    def value(self, name, **labels):
+        found = self.all(name, **labels)
+        assert len(found) == 1, f"{len(found)} samples of {name} {labels}"
+        return found[0].value
+
+    def matrix(self, window="30d", **labels):
+        found = {s.labels["outcome"]: s.value for s in self.all("detector_outcomes", window=window, **labels)}
+        return tuple(found.get(outcome) for outcome in ("tp", "fp", "fn", "tn"))
+
+
+class Daemon:
+    def __init__(self, process, log, already_logged):
+        self.process, self.log = process, log
+
+        def address():
+            if process.poll() is not None:
+                raise RuntimeError("the daemon has stopped")
+            found = re.search(r"http://[\d.]+:\d+", log.read_text()[already_logged:])
+            assert found
+            return found[0]
+
+        self.url = eventually(address)
+        self.http = httpx.Client(base_url=self.url, timeout=30, trust_env=False)
+
+    def scrape(self):
+        return Scrape(self.http.get("/metrics").raise_for_status().text)
+
+    def until_ready(self, seconds=60):
+        def check():
+            assert self.http.get("/-/ready").status_code == 200
+
+        eventually(check, seconds)
+        return self.scrape()
+
+    def until(self, read, expected, seconds=60):
+        """Waits for a scrape in which `read` gives the expected value."""
+
+        def check():
+            scrape = self.scrape()
+            assert read(scrape) == expected
+            return scrape
+
+        return eventually(check, seconds)
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(20) == 0
+
+
+@contextmanager
+def command(folder, *arguments, **options):
+    log = folder / "daemon.log"
+    already_logged = len(log.read_text()) if log.exists() else 0
+    with running([sys.executable, "-m", "monitor", *arguments], log, **options) as process:
+        yield Daemon(process, log, already_logged)
+
+
+def daemon(config, *arguments, **options):
+    """The settings must have `listen: 127.0.0.1:0`, or another free port."""
+    return command(config.parent, "run", config, *arguments, **options)
+
+
+@contextmanager
+def kafka_broker(folder):
+    """One KRaft node. Gives its address."""
+    java = program("java")
+    if not any(KAFKA_LIBS.glob("kafka_*.jar")):
+        pytest.skip("Kafka's jars are missing; `make kafka` fetches them with Maven")
+    port, controller = free_port(), free_port()
+    properties = {
+        "process.roles": "broker,controller",
+        "node.id": 1,
+        "listeners": f"PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}",
+        "controller.listener.names": "CONTROLLER",
+        "controller.quorum.bootstrap.servers": f"127.0.0.1:{controller}",
+        "log.dirs": folder / "data",
+        "offsets.topic.replication.factor": 1,
+        "offsets.topic.num.partitions": 1,
+        "transaction.state.log.replication.factor": 1,
+        "transaction.state.log.min.isr": 1,
+        "transaction.state.log.num.partitions": 1,
+        # Tests write old timestamps, which the broker would otherwise expire at once.
+        "log.retention.ms": -1,
+    }
+    settings = folder / "server.properties"
+    settings.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
+    jvm = [java, "-Xmx1g", "-XX:TieredStopAtLevel=1", "-cp", f"{KAFKA_LIBS}/*"]
+    storage = [
+        "kafka.tools.StorageTool",
+        "format",
+        "--standalone",
+        "-t",
+        "MkU3OEVBNTcwNTJENDM2Qk",
+        "-c",
+        settings,
+    ]
+    subprocess.run([*jvm, *storage], check=True, capture_output=True)
+    with running([*jvm, "kafka.Kafka", settings], folder / "kafka.log"):
+
+        def started():
+            assert "Kafka Server started" in (folder / "kafka.log").read_text()
+
+        eventually(started, 120)
+        yield f"127.0.0.1:{port}"
