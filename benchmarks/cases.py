@@ -35,9 +35,7 @@ def _lines(*paths: Path) -> int:
     return count
 
 
-def _compare(
-    events: int, truth: dict[str, int], runs: int, contenders: dict[str, Callable[[], Result]]
-) -> None:
+def _compare(events: int, truth: dict[str, int], runs: int, contenders: dict[str, Callable[[], Result]]) -> None:
     results: dict[str, list[Result]] = {name: [] for name in contenders}
     for _ in range(runs):
         for name, run in contenders.items():
@@ -46,9 +44,7 @@ def _compare(
                 raise SystemExit(f"{name} counted {result.counts}, but the truth is {truth}")
     for name, tries in results.items():
         best, peak = min(result.seconds for result in tries), max(result.peak_mib for result in tries)
-        print(
-            f"| {name} | {events:,} | {best:.1f} s | {events / best / 1000:,.0f}k | {peak:,.0f} |", flush=True
-        )
+        print(f"| {name} | {events:,} | {best:.1f} s | {events / best / 1000:,.0f}k | {peak:,.0f} |", flush=True)
 
 
 def _both(title: str, folder: Path) -> dict[str, Callable[[], Result]]:
@@ -60,9 +56,7 @@ def _both(title: str, folder: Path) -> dict[str, Callable[[], Result]]:
 
 def files(work: Path, runs: int) -> None:
     """10M events from JSON Lines, beside the hand-tuned loop."""
-    stream = (
-        "--length 30h --per-day 7600000 --horizon 1h --delay 5m --prevalence 0.05 --no-seasons --no-bursts"
-    )
+    stream = "--length 30h --per-day 7600000 --horizon 1h --delay 5m --prevalence 0.05 --no-seasons --no-bursts"
     events, truth, as_of = _simulate(work / "by-id", stream)
     loop = [sys.executable, str(Path(__file__).with_name("loop.py")), str(work / "by-id"), "3600", as_of]
     peer = {"By id: hand-tuned loop, in memory": lambda: measure.command(loop)}
@@ -90,9 +84,7 @@ def pending(work: Path, runs: int) -> None:
         )
     restart = min(measure.daemon(folder, fresh=False) for _ in range(runs))
     size = sum(path.stat().st_size for path in (folder / "state").glob("ledger*"))
-    print(
-        f"| Restart with 100M stored ({size / 1e9:.1f} GB) | | {restart.seconds:.1f} s | | {restart.peak_mib:,.0f} |"
-    )
+    print(f"| Restart with 100M stored ({size / 1e9:.1f} GB) | | {restart.seconds:.1f} s | | {restart.peak_mib:,.0f} |")
 
 
 def busy_entity(work: Path, runs: int) -> None:
@@ -102,9 +94,7 @@ def busy_entity(work: Path, runs: int) -> None:
     times = start + np.sort(random.choice(30 * 86_400, 1_000_000, replace=False)) * SECOND
     starts = start + np.sort(random.integers(0, 20 * 86_400, 10_000)) * SECOND
     ends = starts + random.integers(1, 5 * 86_400, 10_000) * SECOND
-    alerts = pa.table(
-        {"time": times, "entity": pa.repeat("db", len(times)), "alert": pa.repeat(True, len(times))}
-    )
+    alerts = pa.table({"time": times, "entity": pa.repeat("db", len(times)), "alert": pa.repeat(True, len(times))})
     incidents = pa.table(
         {"start": starts, "end": ends, "entity": pa.repeat("db", 10_000), "incident": pa.repeat(True, 10_000)}
     )

@@ -24,9 +24,7 @@ def nab():
     for table in folder.glob("*_standard_scores.csv"):
         for row in csv.DictReader(table.read_text().splitlines()):
             if row["File"]:
-                published[row["Detector"], row["File"]] = tuple(
-                    int(float(row[n])) for n in ("TP", "FP", "FN", "TN")
-                )
+                published[row["Detector"], row["File"]] = tuple(int(float(row[n])) for n in ("TP", "FP", "FN", "TN"))
     assert len(published) == 406
     detectors = sorted({detector for detector, _ in published})
     thresholds = json.loads((folder / "thresholds.json").read_text())
@@ -59,17 +57,13 @@ def nab():
 def test_report_reproduces_every_row(nab, tmp_path):
     with (tmp_path / "scores.csv").open("w") as file:
         file.write("time,entity,detector,score\n")
-        file.writelines(
-            f"{r['timestamp']},{r['entity']},{d},{r[d]}\n" for r in nab.rows for d in nab.detectors
-        )
+        file.writelines(f"{r['timestamp']},{r['entity']},{d},{r[d]}\n" for r in nab.rows for d in nab.detectors)
     (tmp_path / "incidents.jsonl").write_text(json_lines(nab.incidents))
     sources = {"decisions": [{"file": "scores.csv"}], "confirmations": [{"file": "incidents.jsonl"}]}
 
     result = report(write_settings(tmp_path, nab.settings | sources), "--as-of", "now")
 
-    assert {
-        (row["detector"], row["segment"]["entity"]): matrix(row) for row in result["segments"]
-    } == nab.published
+    assert {(row["detector"], row["segment"]["entity"]): matrix(row) for row in result["segments"]} == nab.published
     [numenta] = [row for row in result["detectors"] if row["detector"] == "numenta"]
     assert (*matrix(numenta), numenta["detected"], numenta["incidents"]) == (
         240,
@@ -108,8 +102,6 @@ def test_the_daemon_reproduces_every_row_through_kafka(nab, tmp_path, broker):
 
     found = defaultdict(dict)
     for sample in scrape.all("detector_segment_outcomes"):
-        found[sample.labels["detector"], sample.labels["segment_entity"]][sample.labels["outcome"]] = (
-            sample.value
-        )
+        found[sample.labels["detector"], sample.labels["segment_entity"]][sample.labels["outcome"]] = sample.value
     assert {key: matrix(row) for key, row in found.items()} == nab.published
     assert scrape.value("detector_incidents", detector="numenta", outcome="detected") == 96

@@ -38,9 +38,7 @@ def test_the_base_rate_alone_moves_precision(tmp_path):
     rare, common = items(tp=8, fn=2, fp=9, tn=81), items(tp=40, fn=10, fp=5, tn=45, time=T0 + DAY)
     events = [first + second for first, second in zip(rare, common, strict=True)]
     before, after = (
-        report_on(tmp_path, BY_ID, *events, "--window", "1d", "--as-of", T0 + days * DAY + HOUR)["detectors"][
-            0
-        ]
+        report_on(tmp_path, BY_ID, *events, "--window", "1d", "--as-of", T0 + days * DAY + HOUR)["detectors"][0]
         for days in (1, 2)
     )
     assert [percent(row, "precision") for row in (before, after)] == [47.1, 88.9]

@@ -18,9 +18,7 @@ def window(text: str) -> str:
     "--as-of", type=options.time, help="The clock: a time, or `now`.  [default: the latest time in the input]"
 )
 @click.option("--window", "length", type=window, help="Such as 7d.  [default: all that is settled]")
-@click.option(
-    "--format", "style", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True
-)
+@click.option("--format", "style", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True)
 def report(config: Path, as_of: int | None, length: str | None, style: str) -> None:
     """Count the files in CONFIG once, as the daemon would."""
     from monitor.config.load import load

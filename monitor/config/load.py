@@ -29,7 +29,7 @@ _CHOICES["join"] = "It has three settings.\n    " + "\n    ".join(
 class _TextLoader(yaml.SafeLoader):
     """Leaves scalars as text for pydantic to type: YAML would make the region `NO` false and `010` eight."""
 
-    yaml_implicit_resolvers = {  # noqa: RUF012
+    yaml_implicit_resolvers = {
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
@@ -38,9 +38,7 @@ class _TextLoader(yaml.SafeLoader):
         names = [key.value for key, _ in node.value]
         for index, (key, _) in enumerate(node.value):
             if key.value in names[:index]:
-                raise yaml.MarkedYAMLError(
-                    problem=f'"{key.value}" is given twice', problem_mark=key.start_mark
-                )
+                raise yaml.MarkedYAMLError(problem=f'"{key.value}" is given twice', problem_mark=key.start_mark)
         return super().construct_mapping(node, deep)
 
 

@@ -67,9 +67,7 @@ class Decoder:
             rows = rows.filter(pc.and_(rows["problem"].is_null(), pc.invert(pc.is_in(rows["row"], unusual))))
             if len(unusual):
                 again = self._run_unusual(replace(raw, records=raw.records.take(unusual)), now)
-                rows = pa.concat_tables(
-                    [rows, again.filter(again["problem"].is_null()).select(rows.column_names)]
-                )
+                rows = pa.concat_tables([rows, again.filter(again["problem"].is_null()).select(rows.column_names)])
                 if not raw.provisional:
                     rejects = again.select(_REJECTS.names).filter(pc.not_equal(again["problem"], "skip"))
         events = rows.drop_columns(["row", "problem"])
@@ -90,15 +88,11 @@ class Decoder:
             self._queries[shape] = query.build(self._settings, self._feed, raw, self._habits, spelling)
         decoding = self._queries[shape]
         # Kafka's header names are users' text, so they stay out of the query.
-        names = [
-            f"envelope_{at}" if name[0] == "$" else name for at, name in enumerate(raw.records.column_names)
-        ]
+        names = [f"envelope_{at}" if name[0] == "$" else name for at, name in enumerate(raw.records.column_names)]
         records = raw.records.rename_columns(names).append_column("row", numbered(0, len(raw.records)))
         self._db.register("raw", pa.Table.from_batches(records.to_batches(_PIECE_ROWS), records.schema))
         try:
-            return self._db.sql(
-                decoding.text, params={**decoding.parameters, "tomorrow": now + DAY}
-            ).to_arrow_table()
+            return self._db.sql(decoding.text, params={**decoding.parameters, "tomorrow": now + DAY}).to_arrow_table()
         except duckdb.InvalidInputException as error:
             raise UserError(f"{raw.place}: cannot be decoded: {error}") from None
         finally:

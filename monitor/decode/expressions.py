@@ -138,9 +138,7 @@ class Expressions:
             index for index, name in enumerate(header) if plain_name(name) == plain_name(path)
         ]
         if len(found) > 1:
-            raise UserError(
-                f'{self.raw.place}: {len(found)} columns are called "{path}". Rename all but one.'
-            )
+            raise UserError(f'{self.raw.place}: {len(found)} columns are called "{path}". Rename all but one.')
         return self.cell(found[0]) if found else NULL
 
     def cell(self, index: int) -> str:

@@ -20,9 +20,7 @@ class Habits:
             return self
         cells = [raw.records[f"c{index}"][:5000] for index in range(len(raw.header or ()))]
         marks = {",": ".", ".": ","}
-        proven = [
-            mark for mark, other in marks.items() if any(_proves(column, mark, other) for column in cells)
-        ]
+        proven = [mark for mark, other in marks.items() if any(_proves(column, mark, other) for column in cells)]
         return replace(self, decimal=proven[0]) if len(proven) == 1 else self
 
     def with_order_of(self, dates: list[str]) -> "Habits":

@@ -93,13 +93,13 @@ def _check_columns(settings: Settings, feed: Feed, expressions: Expressions) -> 
         raise UserError(f"{raw.place}: `explode` applies only to JSON.")
     by = settings.join.by
     # Of each group, one field must be there.
-    required: list[tuple[str, ...]] = {
+    required: dict[str, list[tuple[str, ...]]] = {
         "decisions": [("time",), (by,), ("alert", "score") if settings.thresholds else ("alert",)],
         "confirmations": [("incident",), (by,), ("time", "start")],
         "volume": [("time",), ("count",)],
-    }[feed.kind]
+    }
     found = f"(found: {', '.join(name for name in raw.header or () if name)})"
-    for names in (*((name,) for name in feed.source.fields), *required):
+    for names in (*((name,) for name in feed.source.fields), *required[feed.kind]):
         lacking = [expressions.missing_column(mapping[name]) for name in names]
         if all(lacking):
             raise UserError(

@@ -27,9 +27,7 @@ class Clock:
         # because a source that is still being read may not be in time order.
         self.caught_up: int | None = None
 
-    def read(
-        self, source: str, complete_at: int | None, waiting: frozenset[int], reached: dict[int, int]
-    ) -> None:
+    def read(self, source: str, complete_at: int | None, waiting: frozenset[int], reached: dict[int, int]) -> None:
         progress = self._sources[source]
         progress.behind, progress.waiting = complete_at is None, waiting
         progress.complete_at = progress.complete_at if complete_at is None else complete_at

@@ -55,9 +55,7 @@ class Daemon:
             reader = FollowedFiles(source.file, source, paths, self.now)
         else:
             reader = InboxReader(self.inbox, feed.name, self.now)
-        return Intake(
-            feed, reader, Decoder(self.workspace, self.settings, feed), self._ledger.positions(feed.name)
-        )
+        return Intake(feed, reader, Decoder(self.workspace, self.settings, feed), self._ledger.positions(feed.name))
 
     def _make_pumps(self) -> list[Pump]:
         """One for each topic, one for all files, and one for the inbox."""
@@ -151,9 +149,7 @@ class Daemon:
         """Logs the first reject of each source and reason. The rest are only counted."""
         totals = self._ledger.reject_totals()
         if new := totals.keys() - self.status.reject_totals.keys():
-            for key, reject in {
-                (reject.source, reject.reason): reject for reject in self._ledger.rejects()
-            }.items():
+            for key, reject in {(reject.source, reject.reason): reject for reject in self._ledger.rejects()}.items():
                 if key in new:
                     log.warning("Rejected %s", reject)
         return totals

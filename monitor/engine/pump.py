@@ -47,9 +47,7 @@ class Intake:
             return
         try:
             for batch in self.reader.read(dict(self.positions)):
-                decoded = (
-                    self.decoder.decode(batch.raw, now()) if batch.raw and len(batch.raw.records) else None
-                )
+                decoded = self.decoder.decode(batch.raw, now()) if batch.raw and len(batch.raw.records) else None
                 moved = {**self.positions, **batch.positions}
                 self.positions = {part: position for part, position in moved.items() if position is not None}
                 batch = replace(batch, raw=None)  # Frees the bytes while it waits in the queue.

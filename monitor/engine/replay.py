@@ -30,9 +30,7 @@ class Report:
     snapshot: Snapshot
 
 
-def _decode_files(
-    settings: Settings, files: list[tuple[Feed, Path]], now: int
-) -> Iterator[tuple[Decoded, int, int]]:
+def _decode_files(settings: Settings, files: list[tuple[Feed, Path]], now: int) -> Iterator[tuple[Decoded, int, int]]:
     sizes = [sum(path.stat().st_size for path in matching(pattern)) for _, pattern in files]
     with closing(open_workspace()) as workspace:
         for index, (feed, pattern) in enumerate(files):
@@ -78,11 +76,11 @@ def report(settings: Settings, as_of: int | None, window: str | None, on_progres
         closing(Ledger(Path(spill), settings, durable=False)) as ledger,
     ):
         usable = load_files(ledger, settings, files, as_of or times.now(), on_progress)
-        if not any(usable[feed.name] for feed in settings.feeds if feed.kind == "decisions"):
-            if settings.population == "decisions" or not any(usable.values()):
-                raise UserError(
-                    f"{settings.feeds[0].name}: there are no decisions in it, or `where` drops them all."
-                )
+        # An alerts feed may well be empty, but then there must be incidents to have missed.
+        if not ledger.detectors and (settings.population == "decisions" or not any(usable.values())):
+            raise UserError(
+                f"{settings.feeds[0].name}: it has no decisions up to the report's time, or `where` drops all."
+            )
         clock = as_of or ledger.marks.latest or times.now()
         length = settings.window_lengths[window] if window else times.FOREVER
         return Report(clock, snapshot.take(ledger, settings, clock, {window or ALL: length}))

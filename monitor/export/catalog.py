@@ -22,7 +22,9 @@ FIGURES = {
     "outcomes": Metric(("window", "outcome"), "Settled decisions by outcome: tp, fp, fn, tn."),
     "incidents": Metric(("window", "outcome"), "Settled incidents by outcome: detected, missed."),
     "excluded_decisions": Metric(("window", "reason"), "Settled decisions with no outcome: unlabelled, ignored."),
-    "slots": Metric(("window", "kind"), "Entity-slots: total, with_incident, with_incident_and_alert, with_false_alert."),
+    "slots": Metric(
+        ("window", "kind"), "Entity-slots: total, with_incident, with_incident_and_alert, with_false_alert."
+    ),
     **{
         name: metric
         for ratio, text in RATIOS.items()
@@ -34,12 +36,16 @@ FIGURES = {
     "label_coverage_ratio": Metric(("window", "side"), "Share of decisions that have a label: alerts, others."),
     "alerts_per_day": Metric(("window",), "Alerts a day, over the part of the window that was observed."),
     "incidents_per_day": Metric(("window",), "Incidents a day, over the part of the window that was observed."),
-    "time_to_detect_seconds": Metric(("window", "statistic"), "From an incident's start to its first alert: mean, median, p90."),
-    "time_to_confirm_seconds": Metric(("window", "statistic"), "From a decision to its true verdict: mean, median, p90."),
+    "time_to_detect_seconds": Metric(
+        ("window", "statistic"), "From an incident's start to its first alert: mean, median, p90."
+    ),
+    "time_to_confirm_seconds": Metric(
+        ("window", "statistic"), "From a decision to its true verdict: mean, median, p90."
+    ),
     "pending_decisions": Metric((), "Decisions younger than the horizon, confirmed or not."),
     "pending_alerts": Metric((), "Alerts younger than the horizon, confirmed or not."),
     "pending_confirmed_decisions": Metric(("side",), "Pending decisions with a true verdict so far: alerts, others."),
-}  # fmt: skip
+}
 
 PREFIXES = {
     "detector": "detector_",
@@ -52,14 +58,10 @@ DAEMON_PREFIX = "detector_monitor_"
 DAEMON = {
     "clock_timestamp_seconds": Metric((), "The event time up to which every source has been read."),
     "edge_timestamp_seconds": Metric((), "What is dated before this is settled. Every window ends here."),
-    "window_start_timestamp_seconds": Metric(
-        ("window",), "Where the window begins, or the data if that is later."
-    ),
+    "window_start_timestamp_seconds": Metric(("window",), "Where the window begins, or the data if that is later."),
     "horizon_seconds": Metric((), "How long a confirmation may take."),
     "late_confirmations": Metric((), "Versions that came after the horizon of all their decisions."),
-    "conflicting_confirmations": Metric(
-        (), "Versions that lost a tie to a different one with the same time."
-    ),
+    "conflicting_confirmations": Metric((), "Versions that lost a tie to a different one with the same time."),
     "source_up": Metric(("source",), "1 if the source could be read at the last try."),
     "source_lag_records": Metric(("source",), "Kafka records that are waiting to be read."),
     "source_lag_bytes": Metric(("source",), "Bytes of the current file that are waiting to be read."),

@@ -29,9 +29,7 @@ class StatusCollector(Collector):
         status = self._status()
         families: dict[str, Metric] = {}
 
-        def add(
-            prefix: str, known: dict[str, catalog.Metric], labels: dict[str, str], sample: Sample
-        ) -> None:
+        def add(prefix: str, known: dict[str, catalog.Metric], labels: dict[str, str], sample: Sample) -> None:
             short, values, value = sample
             if value is None:
                 return
@@ -46,7 +44,7 @@ class StatusCollector(Collector):
         if snapshot := status.snapshot:
             for subject in snapshot.pending:
                 prefix = catalog.PREFIXES[subject.scope if subject.segment is None else "segment"]
-                labels = {} if subject.scope == "combined" else {subject.scope: subject.name}
+                labels: dict[str, str] = {} if subject.scope == "combined" else {subject.scope: subject.name}
                 labels |= {f"segment_{name}": value for name, value in snapshot.segment(subject).items()}
                 for sample in _subject_samples(snapshot, subject):
                     add(prefix, catalog.FIGURES, labels, sample)

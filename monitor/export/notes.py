@@ -35,11 +35,7 @@ def count_notes(snapshot: Snapshot, window: str, as_of: int) -> Iterator[str]:
         yield "No confirmation says that there was an incident. Check that the confirmations are complete."
     elif fleet.incidents and not fleet.tp and not (settings.population == "decisions" and fleet.fn):
         yield f"No incident matches any decision. Check that both sides spell the {settings.join.by} alike."
-    if (
-        extent.first_incident
-        and extent.first_decision
-        and extent.first_incident < extent.first_decision - DAY
-    ):
+    if extent.first_incident and extent.first_decision and extent.first_incident < extent.first_decision - DAY:
         yield (
             f"Incidents begin on {moment(extent.first_incident)}, but decisions only on "
             f"{moment(extent.first_decision)}. The earlier ones count as missed; `--window` can leave them out."

@@ -32,11 +32,7 @@ def as_table(snapshot: Snapshot, window: str, as_of: int) -> str:
 
     parts = [heading, *map(_wrapped, reject_notes(snapshot))]
     for subject in in_full:
-        lines = [
-            [f"  {name}", text]
-            for name, text in _details(figures[subject], snapshot.pending[subject])
-            if text
-        ]
+        lines = [[f"  {name}", text] for name, text in _details(figures[subject], snapshot.pending[subject]) if text]
         parts.append(f"{_title(snapshot, subject)}\n{_columns(lines)}")
     if in_rows:
         header = ["", "tp", "fp", "fn", "tn", "pending", "precision", "recall", "prevalence"]

@@ -20,13 +20,9 @@ def reach(settings: Settings, marks: Marks) -> int:
 
 def count(database: Database, settings: Settings, marks: Marks, kinds: list[Kind]) -> None:
     """Counts the uncounted events of these kinds. Call it within a transaction."""
-    batches = {
-        kind: (done, marks.batch if kind in kinds else done) for kind, done in marks.counted_through.items()
-    }
+    batches = {kind: (done, marks.batch if kind in kinds else done) for kind, done in marks.counted_through.items()}
     database.run("split", batches=batches)
-    [(earliest, latest, longest)] = database.rows(
-        'SELECT min(time), max(time), max("end" - time) FROM new_decisions'
-    )
+    [(earliest, latest, longest)] = database.rows('SELECT min(time), max(time), max("end" - time) FROM new_decisions')
     marks.longest = max(marks.longest, longest or 0)
     if settings.join.by == "id":
         database.run("context_by_id", earliest=earliest, latest=latest)

@@ -33,9 +33,7 @@ class Database:
         if not parameters:
             return self.rows(script)
         for statement in self.connection.extract_statements(script):
-            self.connection.execute(
-                statement, {name: parameters[name] for name in statement.named_parameters}
-            )
+            self.connection.execute(statement, {name: parameters[name] for name in statement.named_parameters})
         return self.connection.fetchall()
 
     def rows(self, query: str, *parameters: object) -> list[Any]:

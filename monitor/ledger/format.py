@@ -74,9 +74,7 @@ def prepare(database: Database, settings: Settings) -> Marks:
         if stored["format"] > FORMAT_VERSION:
             raise UserError(f"{settings.state} was written by a later release. Upgrade detector-monitor.")
         marks = Marks(**stored["marks"])
-        changed = [
-            name for name, value in _definition(settings).items() if stored["definition"][name] != value
-        ]
+        changed = [name for name, value in _definition(settings).items() if stored["definition"][name] != value]
         if settings.grain % marks.grain:
             changed.append("step")
         if changed:

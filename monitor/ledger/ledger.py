@@ -64,14 +64,14 @@ class Ledger:
         backfilled: bool = False,
     ) -> None:
         """Stores a batch with the positions that it reached. Events dated after `until` are left out."""
-        with self._db.lent(
-            **({"incoming": decoded.events, "incoming_rejects": decoded.rejects} if decoded else {})
+        with (
+            self._db.lent(**({"incoming": decoded.events, "incoming_rejects": decoded.rejects} if decoded else {})),
+            self._change(),
         ):
-            with self._change():
-                if decoded:
-                    self._store(decoded, now, until, backfilled)
-                if positions:
-                    self._move(source, positions)
+            if decoded:
+                self._store(decoded, now, until, backfilled)
+            if positions:
+                self._move(source, positions)
         if decoded and self.marks.uncounted[decoded.kind] >= _PASS_EVENTS:
             self.count([decoded.kind])
 
@@ -101,22 +101,14 @@ class Ledger:
             latest = pc.max(times.filter(pc.less_equal(times, min(now, until)))).as_py()
         if latest:
             marks.latest = max(marks.latest or 0, latest)
-        if kind == "decisions" and (
-            new := set(events["detector"].unique().to_pylist()) - set(self.detectors)
-        ):
+        if kind == "decisions" and (new := set(events["detector"].unique().to_pylist()) - set(self.detectors)):
             self._db.rows("INSERT INTO detectors SELECT unnest(?)", list(new))
             self.detectors = [*self.detectors, *new]
 
     def _move(self, source: str, positions: Positions) -> None:
-        self._db.rows(
-            "DELETE FROM positions WHERE source = ? AND list_contains(?, part)", source, list(positions)
-        )
-        if kept := {
-            part: json.dumps(position) for part, position in positions.items() if position is not None
-        }:
-            self._db.rows(
-                "INSERT INTO positions SELECT ?, unnest(?), unnest(?)", source, [*kept], [*kept.values()]
-            )
+        self._db.rows("DELETE FROM positions WHERE source = ? AND list_contains(?, part)", source, list(positions))
+        if kept := {part: json.dumps(position) for part, position in positions.items() if position is not None}:
+            self._db.rows("INSERT INTO positions SELECT ?, unnest(?), unnest(?)", source, [*kept], [*kept.values()])
 
     def count(self, kinds: list[Kind] | None = None) -> None:
         """Brings the counts up to date with the stored events."""
@@ -144,11 +136,7 @@ class Ledger:
         if floor(marks.cutoff, HOUR) > before:
             longest_window = max(settings.window_lengths.values())
             marks.fine_from = max(marks.fine_from, floor(min(marks.cutoff, edge - longest_window), HOUR))
-            margin = (
-                settings.join.before + 2 * counting.reach(settings, marks)
-                if settings.join.by == "entity"
-                else 0
-            )
+            margin = settings.join.before + 2 * counting.reach(settings, marks) if settings.join.by == "entity" else 0
             self._db.run("expire", keep_from=floor(marks.cutoff - margin, HOUR), fine_from=marks.fine_from)
 
     def positions(self, source: str) -> dict[str, Any]:
@@ -167,7 +155,4 @@ class Ledger:
 
     def rejects(self) -> list[Reject]:
         """The latest of each source and reason, oldest first."""
-        return [
-            Reject(*row)
-            for row in self._db.rows("SELECT * EXCLUDE (batch) FROM rejects ORDER BY batch, rowid")
-        ]
+        return [Reject(*row) for row in self._db.rows("SELECT * EXCLUDE (batch) FROM rejects ORDER BY batch, rowid")]

@@ -28,15 +28,10 @@ def _members(settings: Settings, detectors: list[str]) -> pa.Table:
 
 
 def _covers(settings: Settings) -> pa.Table:
-    covers = {("combined", ""): {}} | {
-        ("group", name): settings.covers.get(name, {}) for name in settings.groups
-    }
+    covers: dict[tuple[str, str], dict[str, list[str]]] = {("combined", ""): {}}
+    covers |= {("group", name): settings.covers.get(name, {}) for name in settings.groups}
     if settings.population == "alerts":
-        covers |= {
-            ("detector", name): cover
-            for name, cover in settings.covers.items()
-            if name not in settings.groups
-        }
+        covers |= {("detector", name): cover for name, cover in settings.covers.items() if name not in settings.groups}
     fields = settings.covered_fields
     rows = [
         (*owner, *values)

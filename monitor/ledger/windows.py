@@ -24,9 +24,7 @@ class Extent:
 
 def tallies(database: Database, marks: Marks, spans: list[tuple[int, int]]) -> list[dict[Subject, Tally]]:
     """For each `(start, end)`, the counts dated `start <= date < end`."""
-    pieces = [
-        (index, *piece) for index, span in enumerate(spans) for piece in _pieces(*span, marks.fine_from)
-    ]
+    pieces = [(index, *piece) for index, span in enumerate(spans) for piece in _pieces(*span, marks.fine_from)]
     found: list[dict[Subject, Tally]] = [defaultdict(Tally) for _ in spans]
     for index, scope, name, segment, *count in database.run("window", pieces=pieces):
         found[index][Subject(scope, name, segment)].counts.append(Count(*count))

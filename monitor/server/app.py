@@ -30,22 +30,14 @@ def make_app(daemon: Daemon, receiver: Receiver, token: str | None) -> Starlette
         return Response(encode(registry), headers={"Content-Type": content_type})
 
     async def healthy(_: Request) -> Response:
-        return (
-            PlainTextResponse("OK\n") if daemon.healthy else PlainTextResponse("The daemon is stuck.\n", 503)
-        )
+        return PlainTextResponse("OK\n") if daemon.healthy else PlainTextResponse("The daemon is stuck.\n", 503)
 
     async def ready(_: Request) -> Response:
-        return (
-            PlainTextResponse("OK\n")
-            if daemon.status.ready
-            else PlainTextResponse("Reading the sources.\n", 503)
-        )
+        return PlainTextResponse("OK\n") if daemon.status.ready else PlainTextResponse("Reading the sources.\n", 503)
 
     def summary(request: Request) -> Response:
         status = daemon.status
-        window = request.query_params.get(
-            "window", max(settings.windows, key=settings.window_lengths.__getitem__)
-        )
+        window = request.query_params.get("window", max(settings.windows, key=settings.window_lengths.__getitem__))
         if window not in settings.windows:
             raise HTTPException(404, f"the windows are {', '.join(settings.windows)}")
         lines = [
@@ -58,9 +50,7 @@ def make_app(daemon: Daemon, receiver: Receiver, token: str | None) -> Starlette
             lines.append(as_table(replace(status.snapshot, rejects=[]), window, status.clock))
         else:
             lines.append("There are no figures until every source has been read.\n")
-        lines.append(
-            f"This is window {window} (?window={'|'.join(settings.windows)}). Prometheus scrapes /metrics.\n"
-        )
+        lines.append(f"This is window {window} (?window={'|'.join(settings.windows)}). Prometheus scrapes /metrics.\n")
         return PlainTextResponse("\n".join(lines), headers={"X-Content-Type-Options": "nosniff"})
 
     by_path: dict[str, list[Feed]] = defaultdict(list)

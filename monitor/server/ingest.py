@@ -37,9 +37,7 @@ class Ingest:
         self._admit(request)
         body = _unpacked(await _read(request), request.headers.get("content-encoding", "identity"))
         try:
-            lines = (
-                as_lines(body) if len(body) < _SMALL_BODY_BYTES else await run_in_threadpool(as_lines, body)
-            )
+            lines = as_lines(body) if len(body) < _SMALL_BODY_BYTES else await run_in_threadpool(as_lines, body)
         except UserError as error:
             raise HTTPException(400, str(error)) from None
         identity = {}
@@ -62,9 +60,7 @@ class Ingest:
             raise HTTPException(403, "web pages may not post events")
         offered = request.headers.get("authorization", "").encode()
         if self.token and not hmac.compare_digest(offered, f"Bearer {self.token}".encode()):
-            raise HTTPException(
-                401, "send the token as `Authorization: Bearer ...`", {"WWW-Authenticate": "Bearer"}
-            )
+            raise HTTPException(401, "send the token as `Authorization: Bearer ...`", {"WWW-Authenticate": "Bearer"})
 
 
 def _within_limit(size: int) -> None:

@@ -84,9 +84,7 @@ class Receiver(threading.Thread):
         for source, decoder in self._decoders.items():
             if own := [(receipt, post) for receipt, post in owned if post.source == source and post.lines]:
                 _check(decoder, own)
-        for (receipt, _), consistent in zip(
-            owned, self._daemon.inbox.add([post for _, post in owned]), strict=True
-        ):
+        for (receipt, _), consistent in zip(owned, self._daemon.inbox.add([post for _, post in owned]), strict=True):
             receipt.conflict |= not consistent
 
 

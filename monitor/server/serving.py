@@ -25,21 +25,15 @@ def serving(daemon: Daemon) -> Iterator[str]:
         )
     host, port = settings.address
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise UserError(
-            f"Cannot listen on {settings.listen}: {error.strerror}. Choose another address."
-        ) from None
+        raise UserError(f"Cannot listen on {settings.listen}: {error.strerror}. Choose another address.") from None
     # Without this, each answer waits for the client's delayed acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     receiver = Receiver(daemon)
     app = make_app(daemon, receiver, token)
-    config = uvicorn.Config(
-        app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=5
-    )
+    config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=5)
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
     receiver.start()

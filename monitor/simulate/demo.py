@@ -83,10 +83,7 @@ class Demo:
                 say(_line("settled to", list(_COLUMNS.values())))
                 told += 1
             figures = snapshot.windows[_WINDOW].figures[Subject("detector", DETECTOR)]
-            cells = [
-                (phrases.ratio(figures, name, nouns=False) or "-").partition(";")[0] + ")"
-                for name in _COLUMNS
-            ]
+            cells = [(phrases.ratio(figures, name, nouns=False) or "-").partition(";")[0] + ")" for name in _COLUMNS]
             say(_line(phrases.moment(snapshot.edge)[5:16], cells))
             next_line = snapshot.edge + _LINE_EVERY
             if next_line > start + _END:
@@ -94,9 +91,7 @@ class Demo:
 
     def _post_until(self, end: int) -> None:
         events = self._stream.until(end)._asdict()
-        posts = [
-            Post(f"/{kind}", end, self._json.lines(table)) for kind, table in events.items() if len(table)
-        ]
+        posts = [Post(f"/{kind}", end, self._json.lines(table)) for kind, table in events.items() if len(table)]
         self.daemon.inbox.add(posts)
         self._time = end
 

@@ -18,11 +18,10 @@ class JsonWriter:
 
     def lines(self, events: pa.Table) -> bytes:
         times = [f'"{name}"' for name in ("time", "start", "end") if name in events.column_names]
-        as_text = ", ".join(
-            f"strftime(make_timestamp({name}), '%Y-%m-%dT%H:%M:%S.%gZ') AS {name}" for name in times
-        )
+        as_text = ", ".join(f"strftime(make_timestamp({name}), '%Y-%m-%dT%H:%M:%S.%gZ') AS {name}" for name in times)
         self._db.register("events", events)
-        query = f"SELECT CAST(to_json(row) AS VARCHAR) || chr(10) FROM (SELECT * REPLACE ({as_text}) FROM events) AS row"
+        rows = f"SELECT * REPLACE ({as_text}) FROM events"
+        query = f"SELECT CAST(to_json(row) AS VARCHAR) || chr(10) FROM ({rows}) AS row"
         return "".join(self._db.sql(query).to_arrow_table().column(0).to_pylist()).encode()
 
 

@@ -68,9 +68,7 @@ class Stream:
         entities = random.integers(0, scenario.entities, count)
         blocks = random.random((scenario.entities, HOUR // _BLOCK)) < prevalence
         incident = (
-            random.random(count) < prevalence
-            if scenario.by == "id"
-            else blocks[entities, times % HOUR // _BLOCK]
+            random.random(count) < prevalence if scenario.by == "id" else blocks[entities, times % HOUR // _BLOCK]
         )
         rates = np.where(incident, phase.true_positive_rate, phase.false_positive_rate)
         scores = np.round(ndtr(random.normal(ndtri(rates))), 4)
@@ -145,9 +143,7 @@ class Stream:
 def _scrambled(numbers: Times, seed: int) -> NDArray[np.uint64]:
     """Distinct, and in no order, as real ids mostly are."""
     return (
-        (numbers.astype(np.uint64) + np.uint64(seed % 2**20 << 40))
-        * np.uint64(0x9E3779B97F4A7C15)
-        % np.uint64(2**60)
+        (numbers.astype(np.uint64) + np.uint64(seed % 2**20 << 40)) * np.uint64(0x9E3779B97F4A7C15) % np.uint64(2**60)
     )
 
 

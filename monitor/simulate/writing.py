@@ -33,9 +33,7 @@ def settings_for(scenario: Scenario) -> dict[str, Any]:
 
 def write(scenario: Scenario, end: int, sink: Sink, folder: Path) -> tuple[Stream, dict[str, Any]]:
     """Writes the events before `end`, and monitor.yaml and truth.json into the folder. Gives the truth."""
-    (folder / "monitor.yaml").write_text(
-        yaml.safe_dump(settings_for(scenario) | sink.settings, sort_keys=False)
-    )
+    (folder / "monitor.yaml").write_text(yaml.safe_dump(settings_for(scenario) | sink.settings, sort_keys=False))
     stream, latest = Stream(scenario), scenario.start
     stride = max(floor(int(_EVENTS_AT_ONCE / scenario.per_day * DAY), HOUR), HOUR)
     for start in range(scenario.start, end, stride):

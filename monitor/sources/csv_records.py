@@ -5,11 +5,17 @@ import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from monitor.sources.batch import MAX_RECORD_BYTES
+from monitor.sources.json_records import numbered
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 csv.field_size_limit(MAX_RECORD_BYTES)
 
@@ -57,6 +63,24 @@ class Dialect:
             found.append((score, cls(candidate, tuple(cell.strip() for cell in header), length)))
         return max(found, key=lambda pair: pair[0])[1]
 
+    def parse_regular(self, data: memoryview, first: int) -> pa.Table | None:
+        """The records, if each line is one whole row of valid text. Arrow reads those ten times faster."""
+        content, names = data.tobytes(), [f"c{index}" for index in range(len(self.header))]
+        if content.count(b'"') % 2 or f'{self.delimiter} "'.encode() in content:
+            return None
+        try:
+            cells = pyarrow.csv.read_csv(
+                pa.py_buffer(data),
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
+                pyarrow.csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            )
+        except ValueError:
+            return None
+        if len(cells) != content.count(b"\n"):
+            return None
+        return _without_blanks(cells.append_column("position", numbered(first, len(cells))), self.header)
+
     def parse(self, lines: list[str], first: int, final: bool) -> tuple[pa.Table, int]:
         """The records, and how many lines they took. Unless `final`, a record that is still open is left."""
         rows: list[list[str]] = []
@@ -75,9 +99,7 @@ class Dialect:
                 if "end of data" in str(error) and not final and len(lines) - done < _LONGEST_RECORD_LINES:
                     break
                 # The rows that a stray quote swallowed are read again, so that it costs only its own.
-                row = next(
-                    _reader([lines[done][: _LONGEST_RECORD_LINES * 100]], self.delimiter, strict=False)
-                )
+                row = next(_reader([lines[done][: _LONGEST_RECORD_LINES * 100]], self.delimiter, strict=False))
                 if reader.line_num > done - skipped + 1 or "expected after" not in str(error):
                     broken.add(len(rows))
                 rows.append(row)
@@ -86,14 +108,12 @@ class Dialect:
         return as_table(rows, pc.add(pa.array(starts, pa.int64()), first), self.header, broken), done
 
 
-def _reader(lines: Iterable[str], delimiter: str, strict: bool) -> "csv.Reader":
+def _reader(lines: Iterable[str], delimiter: str, strict: bool) -> "Reader":
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def as_table(
-    rows: list[list[str]], positions: pa.Array, header: tuple[str, ...], broken: set[int]
-) -> pa.Table:
-    """Rows as columns. Blank rows and repeats of the header are dropped; overlong rows are marked."""
+def as_table(rows: list[list[str]], positions: pa.Array, header: tuple[str, ...], broken: set[int]) -> pa.Table:
+    """Rows as columns. Short rows are padded, and overlong ones are marked."""
     width = len(header)
     faults: list[str | None] = [None] * len(rows)
     for index in [index for index, row in enumerate(rows) if len(row) != width]:
@@ -105,7 +125,12 @@ def as_table(
     for index in broken:
         faults[index] = "stray_quote"
     cells = pa.array(rows, pa.list_(pa.string()))
-    whole = pc.utf8_trim_whitespace(pc.binary_join(cells, ""))
-    keep = pc.invert(pc.is_in(whole, pa.array(["", "".join(header)])))
     columns = {f"c{index}": pc.list_element(cells, index) for index in range(width)}
-    return pa.table({"position": positions, "fault": pa.array(faults, pa.string()), **columns}).filter(keep)
+    return _without_blanks(pa.table({**columns, "position": positions, "fault": pa.array(faults, pa.string())}), header)
+
+
+def _without_blanks(records: pa.Table, header: tuple[str, ...]) -> pa.Table:
+    """Drops blank rows, and repeats of the header."""
+    whole = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*records.columns[: len(header)], ""))
+    blank = pc.is_in(whole, pa.array(["", "".join(header)]))
+    return records.filter(pc.invert(blank)) if pc.any(blank).as_py() else records

@@ -21,9 +21,7 @@ def matching(pattern: Path) -> list[Path]:
 
 def no_file(pattern: Path) -> UserError:
     if pattern.is_dir():
-        return UserError(
-            f"{pattern} is a folder. Name its files with a pattern, such as {pattern / '*.csv'}."
-        )
+        return UserError(f"{pattern} is a folder. Name its files with a pattern, such as {pattern / '*.csv'}.")
     return UserError(f"{pattern}: no such file. A path is relative to the settings file.")
 
 

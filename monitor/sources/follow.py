@@ -65,9 +65,7 @@ class FollowedFiles:
         gone = marks.keys() - rotated.keys() - matched.keys() if matched else set()
         yield Batch(positions=dict.fromkeys(gone), complete_at=began)
 
-    def _follow(
-        self, file: OpenFile, status: os.stat_result, mark: _Mark | None
-    ) -> Iterator[tuple[Batch, _Mark]]:
+    def _follow(self, file: OpenFile, status: os.stat_result, mark: _Mark | None) -> Iterator[tuple[Batch, _Mark]]:
         state = [status.st_size, status.st_mtime_ns]
         if mark and mark.finished == state:
             return
@@ -124,9 +122,7 @@ class FollowedFiles:
         raw, _, lines = layout.parse(memoryview(rest), mark.line, final=True)
         if lines > 1:  # A stray quote held these back.
             yield Batch(raw), _moved(finished, Cursor(status.st_size, mark.line + lines), file.stream)
-        elif not layout.dialect or rest.count(layout.dialect.delimiter.encode()) + 1 >= len(
-            layout.dialect.header
-        ):
+        elif not layout.dialect or rest.count(layout.dialect.delimiter.encode()) + 1 >= len(layout.dialect.header):
             yield Batch(replace(raw, provisional=True)), replace(finished, taken=zlib.crc32(rest.strip()))
         else:
             yield Batch(), finished

@@ -71,9 +71,7 @@ class OpenFile:
     def _layout(self, head: bytes, origin: int) -> TextFile | None:
         """None for one JSON document, such as an array."""
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in head[:64]:
-            raise UserError(
-                f"{self.path}: this is not UTF-8 text. Save it as UTF-8, or set `encoding: utf-16`."
-            )
+            raise UserError(f"{self.path}: this is not UTF-8 text. Save it as UTF-8, or set `encoding: utf-16`.")
         if _DOCUMENT.match(head.removeprefix(codecs.BOM_UTF8)):
             return None
         return TextFile.of(head, str(self.path), origin, self.expected, self.source.delimiter)
@@ -81,9 +79,7 @@ class OpenFile:
     def _all_of(self, stream: io.BufferedIOBase) -> bytes:
         content = stream.read(_LARGEST_DOCUMENT + 1)
         if len(content) > _LARGEST_DOCUMENT:
-            raise UserError(
-                f"{self.path}: over 256 MiB, a file must be Parquet, or JSON Lines or CSV in UTF-8."
-            )
+            raise UserError(f"{self.path}: over 256 MiB, a file must be Parquet, or JSON Lines or CSV in UTF-8.")
         return content
 
     def _parquet(self, origin: int) -> Iterator[Raw]:
@@ -96,9 +92,7 @@ class OpenFile:
                 table = table.flatten()
             header = tuple(table.column_names)
             table = table.rename_columns([f"c{index}" for index in range(len(header))])
-            yield Raw(
-                table.append_column("position", numbered(row, len(table))), str(self.path), origin, header
-            )
+            yield Raw(table.append_column("position", numbered(row, len(table))), str(self.path), origin, header)
             row += len(table)
 
 

@@ -74,9 +74,7 @@ class Inbox:
                 earlier = None
                 if post.digest:
                     key = (post.source, post.mark)
-                    earlier = self._db.execute(
-                        "SELECT digest FROM keys WHERE source = ? AND key = ?", key
-                    ).fetchone()
+                    earlier = self._db.execute("SELECT digest FROM keys WHERE source = ? AND key = ?", key).fetchone()
                     self._db.execute(
                         "INSERT OR IGNORE INTO keys VALUES (?, ?, ?, ?)", (*key, post.digest, post.received)
                     )
@@ -88,10 +86,9 @@ class Inbox:
 
     def after(self, source: str, number: int) -> tuple[dict[int, Post], bool]:
         """The next posts by their numbers, and whether more are waiting."""
-        posts, size = {}, 0
-        query = (
-            "SELECT number, received, lines, mark FROM posts WHERE source = ? AND number > ? ORDER BY number"
-        )
+        posts: dict[int, Post] = {}
+        size = 0
+        query = "SELECT number, received, lines, mark FROM posts WHERE source = ? AND number > ? ORDER BY number"
         with self._lock:
             for number, *post in self._db.execute(query, (source, number)):  # noqa: B020
                 if size > _BATCH_BYTES:

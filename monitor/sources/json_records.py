@@ -26,9 +26,7 @@ def split_lines(data: bytes | memoryview) -> pa.Array:
     ends = [np.flatnonzero(view[at : at + piece] == 10) + at + 1 for at in range(0, len(view), piece)]
     unfinished = [[len(view)]] if len(view) and view[-1] != 10 else []
     offsets = np.concatenate([[0], *ends, *unfinished]).astype(np.int32)
-    return pa.Array.from_buffers(
-        pa.binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-    )
+    return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
 def as_lines(data: bytes) -> bytes:

@@ -134,9 +134,7 @@ class KafkaTopic:
         if self._wants_key:
             texts["$key"] = column("key", pa.binary())
         for name in self._headers:
-            texts[f"$header.{name}"] = pa.array(
-                [dict(record.headers).get(name) for record in records], pa.binary()
-            )
+            texts[f"$header.{name}"] = pa.array([dict(record.headers).get(name) for record in records], pa.binary())
         converted = {name: as_text(values) for name, values in texts.items()}
         partition = records[0].partition
         table = {
@@ -153,10 +151,7 @@ class KafkaTopic:
         if self._kafka.group and stored != self._committed:
             self._committed = stored
             self._consumer.commit_async(
-                {
-                    TopicPartition(self._topic, int(part)): OffsetAndMetadata(at, "", -1)
-                    for part, at in stored.items()
-                }
+                {TopicPartition(self._topic, int(part)): OffsetAndMetadata(at, "", -1) for part, at in stored.items()}
             )
 
     def stored(self, positions: Positions) -> None:

@@ -13,7 +13,7 @@ from monitor.sources.csv_records import Dialect, lines_of
 from monitor.sources.json_records import as_text, numbered, split_lines
 
 JSON_PIECE_BYTES = 48 * 2**20
-CSV_PIECE_BYTES = 12 * 2**20
+CSV_PIECE_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,7 @@ class TextFile:
     start: Cursor
 
     @classmethod
-    def of(
-        cls, head: bytes, place: str, origin: int, expected: set[str], delimiter: str | None
-    ) -> "TextFile":
+    def of(cls, head: bytes, place: str, origin: int, expected: set[str], delimiter: str | None) -> "TextFile":
         """Works out the layout from the file's first bytes."""
         body = head.removeprefix(BOM_UTF8)
         skipped = len(head) - len(body)
@@ -60,9 +58,7 @@ class TextFile:
             raw, used, lines = self.parse(data[:whole], cursor.line, ended and final)
             rest = data[used:]
             if len(rest) >= size:
-                raise UserError(
-                    f"{self.place}:{cursor.line + lines}: a record is over {size >> 20} MiB long."
-                )
+                raise UserError(f"{self.place}:{cursor.line + lines}: a record is over {size >> 20} MiB long.")
             cursor = Cursor(cursor.offset + used, cursor.line + lines)
             if used:
                 yield raw, cursor
@@ -84,13 +80,15 @@ class TextFile:
             texts, damaged = as_text(split_lines(data))
             records = pa.table({"position": numbered(first, len(texts)), "text": texts})
             return replace(raw, records=records, damaged=damaged), len(data), len(texts)
+        raw = replace(raw, header=self.dialect.header, delimiter=self.dialect.delimiter)
+        if regular := self.dialect.parse_regular(data, first):
+            return replace(raw, records=regular), len(data), len(split_lines(data))
         text = str(data, "utf-8", "replace")
         lines = lines_of(text)
         records, taken = self.dialect.parse(lines, first, final)
         used = len(data)
         if taken < len(lines):
             used -= _size(lines_of(str(data, "utf-8", "surrogateescape"))[taken:])
-        raw = replace(raw, header=self.dialect.header, delimiter=self.dialect.delimiter)
         return replace(raw, records=records, damaged="\ufffd" in text), used, taken
 
 

@@ -58,8 +58,6 @@ class Figures:
     true_positive_rate: Ratio | None
     false_positive_rate: Ratio | None
     label_coverage: dict[str, float | None]
-    # Whether weights or missing labels make a ratio differ from the quotient of its raw counts.
-    scaled: bool
     slots: SlotCounts | None
     alerts_per_day: float | None
     incidents_per_day: float | None
@@ -116,12 +114,9 @@ def figures(evidence: Evidence, settings: Settings) -> Figures:
         f1=f1,
         **(Rates() if blind else rates)._asdict(),
         label_coverage={"alerts": alerts.coverage, "others": others.coverage},
-        scaled=scaled,
         slots=slots,
         alerts_per_day=decisions.of("decision", alert=True).weight / days if days else None,
-        incidents_per_day=(found.total + lost.total) / days
-        if days and evidence.answerable and not blind
-        else None,
+        incidents_per_day=(found.total + lost.total) / days if days and evidence.answerable and not blind else None,
         time_to_detect=summarise(caught),
         time_to_confirm=summarise(decisions.of("decision", outcomes={"true"})),
     )

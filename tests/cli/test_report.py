@@ -55,10 +55,7 @@ def test_csv_has_the_figures_of_json(tmp_path):
     )
     assert [row["scope"] for row in (detector, segment, fleet)] == ["detector", "segment", "combined"]
     assert (segment["segment_region"], segment["tp"], segment["time_to_detect_mean"]) == ("eu", "8", "")
-    assert (
-        float(detector["precision_low"])
-        == report(config, "--as-of", "now")["detectors"][0]["precision"]["low"]
-    )
+    assert float(detector["precision_low"]) == report(config, "--as-of", "now")["detectors"][0]["precision"]["low"]
 
 
 def test_users_text_stays_text(tmp_path):

@@ -24,9 +24,7 @@ def test_an_alerts_only_stream_has_the_same_alerts(tmp_path):
 
 
 def test_a_seed_gives_the_same_stream_and_another_seed_another(tmp_path):
-    folders = [
-        simulate(tmp_path / name, f"--length 1d --seed {name[0]}").parent for name in ("1a", "1b", "2")
-    ]
+    folders = [simulate(tmp_path / name, f"--length 1d --seed {name[0]}").parent for name in ("1a", "1b", "2")]
     first, again, other = ((folder / "decisions.jsonl").read_bytes() for folder in folders)
     assert first == again != other
 

@@ -101,8 +101,7 @@ def test_the_demo_tells_both_stories(tmp_path):
         def reaches(precision, prevalence, recall):
             scrape = running.scrape()
             found = [
-                scrape.value(f"detector_{name}_ratio", window="6h")
-                for name in ("precision", "prevalence", "recall")
+                scrape.value(f"detector_{name}_ratio", window="6h") for name in ("precision", "prevalence", "recall")
             ]
             assert found == pytest.approx([precision, prevalence, recall], abs=0.05)
 

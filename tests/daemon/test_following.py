@@ -47,9 +47,7 @@ class Follower:
         self._positions = json.loads(json.dumps(intake.positions))
         assert arrivals[-1].failure or arrivals[-1].batch.complete_at
         decoded = [arrival.decoded for arrival in arrivals if arrival.decoded]
-        found = [
-            value for d in decoded for value in d.events["id"].to_pylist() + d.rejects["problem"].to_pylist()
-        ]
+        found = [value for d in decoded for value in d.events["id"].to_pylist() + d.rejects["problem"].to_pylist()]
         return intake.failure or sorted(found)
 
 

@@ -42,9 +42,7 @@ def test_an_object_an_array_lines_and_gzip(running):
     ]
     answers = [running.http.post("/alerts", content=body) for body in bodies]
     answers.append(
-        running.http.post(
-            "/alerts", content=gzip.compress(bodies[1].encode()), headers={"Content-Encoding": "gzip"}
-        )
+        running.http.post("/alerts", content=gzip.compress(bodies[1].encode()), headers={"Content-Encoding": "gzip"})
     )
     assert [(answer.status_code, answer.json()["accepted"]) for answer in answers] == [
         (200, count) for count in (1, 2, 3, 0, 0, 2)
@@ -60,9 +58,7 @@ def test_the_sender_learns_which_records_were_bad(running):
         (3, "bad_json", None),
     ]
     assert running.http.post("/alerts", json=page("mixed", time="soon")).status_code == 400
-    running.until(
-        lambda s: s.value("detector_monitor_rejected_total", source="/alerts", reason="bad_time"), 2
-    )
+    running.until(lambda s: s.value("detector_monitor_rejected_total", source="/alerts", reason="bad_time"), 2)
     until_alerts(running, "mixed", 2)
     assert "soon" not in running.http.get("/").text
 

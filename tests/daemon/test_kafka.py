@@ -33,9 +33,7 @@ def like_librdkafka(partitions):
 
 
 @pytest.mark.parametrize("by", ["id", "entity"])
-@pytest.mark.parametrize(
-    "layout", ["one each", "partitioned apart", "decisions behind", "confirmations behind"]
-)
+@pytest.mark.parametrize("layout", ["one each", "partitioned apart", "decisions behind", "confirmations behind"])
 def test_the_layout_of_the_topics_changes_no_count(tmp_path, broker, by, layout):
     join = {"by": by, "horizon": HOUR, "unconfirmed": {"alerts": "negative", "others": "negative"}}
     settings = {"join": join, "population": "decisions"}
@@ -47,20 +45,14 @@ def test_the_layout_of_the_topics_changes_no_count(tmp_path, broker, by, layout)
     assert all(expected)
     # The confirmations' last partition stays empty.
     sizes, places = (
-        ((1, 1), (like_java, like_java))
-        if layout == "one each"
-        else ((5, 4), (like_java, like_librdkafka(3)))
+        ((1, 1), (like_java, like_java)) if layout == "one each" else ((5, 4), (like_java, like_librdkafka(3)))
     )
     topics = [new_topic(broker, size) for size in sizes]
     delayed = []
     for kind, topic, events, place in zip(
         ("decisions", "confirmations"), topics, ([*decisions, LAST], confirmations), places, strict=True
     ):
-        cut = (
-            sum(event["time"] < T0 + 3 * HOUR for event in events)
-            if layout == f"{kind} behind"
-            else len(events)
-        )
+        cut = sum(event["time"] < T0 + 3 * HOUR for event in events) if layout == f"{kind} behind" else len(events)
         produce(broker, topic, events[:cut], place)
         delayed += [(topic, events[cut:], place)] * (cut < len(events))
 
@@ -155,9 +147,7 @@ def test_a_confirmation_takes_its_id_time_and_verdict_from_the_envelope(tmp_path
             "headers": [("it's", b"yes")],
         }
         produce(broker, topics[1], [{}], lambda _, envelope=envelope: envelope)
-    with daemon(
-        configure(tmp_path, broker, *topics, fields={"id": "$key", "incident": "$header.it's"})
-    ) as running:
+    with daemon(configure(tmp_path, broker, *topics, fields={"id": "$key", "incident": "$header.it's"})) as running:
         scrape = running.until_ready()
     assert scrape.matrix() == (1, 1, 0, 0)
     assert scrape.value("detector_monitor_late_confirmations") == 1

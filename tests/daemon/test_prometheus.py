@@ -1,15 +1,16 @@
 """/metrics, as promtool and a real Prometheus see it."""
 
 import subprocess
+from pathlib import Path
 
 import httpx
 import pytest
-import yaml
 
 from monitor.export import catalog
 from tests.support.inputs import BY_ENTITY, BY_ID, DAY, T0, items, write_inputs
 from tests.support.servers import daemon, eventually, free_port, program, running
 
+SHIPPED_JOB = Path(__file__).parents[2] / "deploy/prometheus.yml"
 NAME = 'a "quoted"\\ näme\n}'
 COMMON = {"segments": ["region"], "groups": {"all": ["*"]}, "listen": "127.0.0.1:0", "clock": "events"}
 
@@ -42,21 +43,19 @@ def test_promtool_finds_nothing(tmp_path, inputs, lacking):
 def test_a_real_prometheus_scrapes_it(tmp_path):
     prometheus, address = program("prometheus"), f"127.0.0.1:{free_port()}"
     with daemon(by_id(tmp_path)) as monitor:
-        targets = [{"targets": [monitor.url.removeprefix("http://")]}]
-        jobs = [{"job_name": "monitor", "scrape_interval": "1s", "static_configs": targets}]
-        (tmp_path / "prometheus.yml").write_text(yaml.safe_dump({"scrape_configs": jobs}))
+        job = SHIPPED_JOB.read_text().replace("127.0.0.1:19731", monitor.url.removeprefix("http://"))
+        (tmp_path / "prometheus.yml").write_text(job.replace("15s", "1s"))
 
         def query(expression):
-            answer = httpx.get(
-                f"http://{address}/api/v1/query", params={"query": expression}, trust_env=False
-            )
+            answer = httpx.get(f"http://{address}/api/v1/query", params={"query": expression}, trust_env=False)
             assert answer.status_code == 200
-            assert len(results := answer.json()["data"]["result"]) == 1
+            results = answer.json()["data"]["result"]
+            assert len(results) == 1
             return results[0]["metric"].get("detector"), float(results[0]["value"][1])
 
-        with running(
-            [prometheus, f"--web.listen-address={address}"], tmp_path / "prometheus.log", cwd=tmp_path
-        ):
+        # Debian's build would otherwise use the system's settings and data.
+        options = [f"--config.file={tmp_path}/prometheus.yml", f"--storage.tsdb.path={tmp_path}/data"]
+        with running([prometheus, f"--web.listen-address={address}", *options], tmp_path / "prometheus.log"):
             assert eventually(lambda: query('detector_precision_ratio{window="30d"}')) == (NAME, 0.8)
             # Segments, groups and the fleet have their own families, so a sum counts nothing twice.
             assert query('sum(detector_outcomes{window="30d"})') == (None, 100)

@@ -22,10 +22,7 @@ def read(folder, content, kind="decisions", settings=BY_ID, **source):
     loaded = Settings.model_validate(settings | sources)
     [feed] = [feed for feed in loaded.feeds if feed.source.file]
     decoder = Decoder(workspace(), loaded, feed)
-    batches = [
-        decoder.decode(b.raw, times.now())
-        for b in read_once(feed.source.file, feed.source, loaded.paths(feed))
-    ]
+    batches = [decoder.decode(b.raw, times.now()) for b in read_once(feed.source.file, feed.source, loaded.paths(feed))]
     events, rejects = (
         pa.concat_tables(getattr(batch, name) for batch in batches).sort_by("position").to_pylist()
         for name in ("events", "rejects")

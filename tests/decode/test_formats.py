@@ -44,8 +44,7 @@ SAVED = {
     "cr": CSV.replace("\n", "\r"),
     "no last line ending": CSV.rstrip(),
     "tabs": CSV.replace(",", "\t"),
-    "semicolons and decimal commas": "sep=;\n"
-    + CSV.replace(",", ";").replace("0.5", "0,5").replace("1234", "1.234"),
+    "semicolons and decimal commas": "sep=;\n" + CSV.replace(",", ";").replace("0.5", "0,5").replace("1234", "1.234"),
     "title and blank rows": "Scores, January\nexported today,,,\n\n" + CSV.replace("\n", "\n,,,\n\n"),
     "letter case and spaces": CSV.replace("id,time,alert", " ID ,Time,ALERT").replace(",", ", "),
     "all quoted": "\n".join(",".join(f'"{cell}"' for cell in line.split(",")) for line in CSV.splitlines()),
@@ -70,9 +69,7 @@ def test_the_same_events_however_they_are_saved(tmp_path, name):
     assert (essentials(events), rejects) == (EXPECTED, [])
 
 
-@pytest.mark.parametrize(
-    "name", ["json lines from windows", "byte-order mark and crlf", "a note over several lines"]
-)
+@pytest.mark.parametrize("name", ["json lines from windows", "byte-order mark and crlf", "a note over several lines"])
 @pytest.mark.parametrize("size", [85, 97])
 def test_the_same_events_wherever_a_piece_ends(tmp_path, monkeypatch, name, size):
     for setting in ("JSON_PIECE_BYTES", "CSV_PIECE_BYTES"):

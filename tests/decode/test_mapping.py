@@ -96,8 +96,6 @@ def test_entities_are_split_and_their_aliases_translated(tmp_path):
 
 
 def test_an_end_given_as_a_duration(tmp_path):
-    records = [
-        RECORD | {"id": 1, "for": length} for length in (90, "90", "1h30m", "01:30:00", "1 hour 30 minutes")
-    ]
+    records = [RECORD | {"id": 1, "for": length} for length in (90, "90", "1h30m", "01:30:00", "1 hour 30 minutes")]
     events, _ = read(tmp_path, records, fields={"duration": "for"}, duration_unit="m")
     assert [event["end"] - event["time"] for event in events] == [HOUR + 30 * MINUTE] * 5

@@ -55,10 +55,7 @@ def test_times(tmp_path):
         "time",
         [(spelling, MOMENT) for spelling in same]
         + [(spelling, MOMENT + 123456) for spelling in fractions]
-        + [
-            (spelling, "bad_time")
-            for spelling in [*bad, "2026-03-04 15:06:07 IST", "2026-03-04 15:06:07 CST"]
-        ]
+        + [(spelling, "bad_time") for spelling in [*bad, "2026-03-04 15:06:07 IST", "2026-03-04 15:06:07 CST"]]
         + [
             (None, "missing_time"),
             ("", "missing_time"),
@@ -69,9 +66,7 @@ def test_times(tmp_path):
 
 
 def test_a_time_without_a_zone_is_in_the_sources_zone(tmp_path):
-    expected = dict.fromkeys(
-        ["2026-03-04 16:06:07", "4.3.2026 16:06:07", "2026-03-04T15:06:07Z", EPOCH], MOMENT
-    )
+    expected = dict.fromkeys(["2026-03-04 16:06:07", "4.3.2026 16:06:07", "2026-03-04T15:06:07Z", EPOCH], MOMENT)
     expected |= {"2026-07-04 17:06:07": parse_time("2026-07-04T15:06:07Z"), "2026-03-04 15:06:07 UTC": MOMENT}
     check(tmp_path, "time", expected, timezone="Europe/Berlin")
 
@@ -170,9 +165,7 @@ def test_a_bad_record_costs_only_itself(tmp_path, kind):
         good % (b"\xff", b""),
         good % (b"b", b"\xff"),
     ]
-    events, rejects = read(
-        tmp_path, b"".join([*lines, good % (b"c", b"x" * 2**20), deep, good % (b"d", b"")]), kind
-    )
+    events, rejects = read(tmp_path, b"".join([*lines, good % (b"c", b"x" * 2**20), deep, good % (b"d", b"")]), kind)
     assert [event["id"] for event in events] == ["a", "b", "d"]
     assert [(line, problem.partition(":")[0]) for line, problem in rejects] == [
         *((line, "bad_json") for line in (2, 4, 5)),

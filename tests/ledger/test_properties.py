@@ -125,17 +125,12 @@ def test_any_delivery_gives_scikit_learns_figures(tmp_path, by, seed):
     deliver(
         feeder,
         random,
-        [
-            event | {"alert": alert, "weight": w}
-            for event, alert, w in zip(events, alerts, weights, strict=True)
-        ],
+        [event | {"alert": alert, "weight": w} for event, alert, w in zip(events, alerts, weights, strict=True)],
         [event | {"incident": True} for event, incident in zip(events, truth, strict=True) if incident],
     )
 
     figures = feeder.snapshot(T0 + 2 * HOUR).windows["all"].figures[Subject("detector", "default")]
-    assert [[figures.tn, figures.fp], [figures.fn, figures.tp]] == metrics.confusion_matrix(
-        truth, alerts
-    ).tolist()
+    assert [[figures.tn, figures.fp], [figures.fn, figures.tp]] == metrics.confusion_matrix(truth, alerts).tolist()
     expected = metrics.precision_recall_fscore_support(truth, alerts, average="binary", sample_weight=weights)
     assert (figures.precision.value, figures.recall.value, figures.f1.value) == pytest.approx(expected[:3])
     tn, fp, fn, tp = metrics.confusion_matrix(truth, alerts, sample_weight=weights).ravel()

@@ -36,9 +36,7 @@ def test_the_horizon_includes_its_end_and_later_versions_are_late(tmp_path):
 
 
 def test_ties_go_to_true_then_ignore_and_are_conflicts(tmp_path):
-    confirmations = [verdict(v, id="a") for v in (False, True, True)] + [
-        verdict(v, id="b") for v in ("ignore", False)
-    ]
+    confirmations = [verdict(v, id="a") for v in (False, True, True)] + [verdict(v, id="b") for v in ("ignore", False)]
     result = report_on(tmp_path, BY_ID, [alert(id="a"), alert(id="b")], confirmations)
     [row] = result["detectors"]
     assert (matrix(row), row["ignored"], result["conflicts"]) == ((1, 0, 0, 0), 1, 2)
@@ -56,10 +54,7 @@ def test_a_window_has_its_start_and_not_its_end(tmp_path):
     result = report_on(tmp_path, BY_ID, decisions, [], "--as-of", T0 + HOUR + 180, "--window", "2m")
     assert result["detectors"][0]["fp"] == 4
     assert (
-        report_on(tmp_path, BY_ID, decisions, [], "--as-of", T0 + HOUR + 180, "--window", "30s")["combined"][
-            "fp"
-        ]
-        == 2
+        report_on(tmp_path, BY_ID, decisions, [], "--as-of", T0 + HOUR + 180, "--window", "30s")["combined"]["fp"] == 2
     )
 
 
@@ -77,9 +72,7 @@ def test_forty_pages_are_forty_true_positives_and_one_incident(tmp_path):
 
 
 def test_margins_include_their_ends(tmp_path):
-    pages = [alert(after, entity="db") for after in (699, 700, 2060, 2061)] + [
-        alert(0, entity="db", end=T0 + 700)
-    ]
+    pages = [alert(after, entity="db") for after in (699, 700, 2060, 2061)] + [alert(0, entity="db", end=T0 + 700)]
     result = report_on(tmp_path, joined(BY_ENTITY, before="5m", after="1m"), pages, [outage(1000, 2000)])
     assert matrix(result["detectors"][0]) == (3, 2, 0, None)
 
@@ -120,9 +113,7 @@ def test_an_item_that_several_detectors_judge_is_one_item_to_the_fleet(tmp_path)
         for index, (detector, flagged) in enumerate({"a": "wx", "b": "xy"}.items())
         for item in "wxyz"
     ]
-    fleet = report_on(tmp_path, BY_ID, decisions, [verdict(id=item) for item in ("w", "x", "unseen")])[
-        "combined"
-    ]
+    fleet = report_on(tmp_path, BY_ID, decisions, [verdict(id=item) for item in ("w", "x", "unseen")])["combined"]
     assert (matrix(fleet), fleet["incidents"], fleet["detected"]) == ((2, 1, 0, 1), 3, 2)
 
 
@@ -130,9 +121,7 @@ def test_volume_gives_an_alerts_feed_its_denominator(tmp_path):
     volume = [{"time": T0 + hour * HOUR, "count": 50, "region": "eu"} for hour in range(2)]
     settings = BY_ID | {"population": "alerts", "segments": ["region"]}
     decisions, confirmations = items(tp=8, fp=2, fn=2, region="eu")
-    result = report_on(
-        tmp_path, settings, decisions, [c | {"region": "eu"} for c in confirmations], volume=volume
-    )
+    result = report_on(tmp_path, settings, decisions, [c | {"region": "eu"} for c in confirmations], volume=volume)
     for row in (*result["detectors"], *result["segments"], result["combined"]):
         assert (matrix(row), row["prevalence"]["value"]) == ((8, 2, 2, 88), 0.1)
         assert row["false_positive_rate"]["value"] == pytest.approx(2 / 90)

@@ -87,9 +87,7 @@ def test_windows_and_the_meaning_of_silence_may_change(tmp_path):
     feeder = Feeder(tmp_path, BY_ID)
     feeder.add("decisions", items(fp=3)[0])
     feeder.ledger.close()
-    changed = Feeder(
-        tmp_path, BY_ID | {"join": BY_ID["join"] | {"unconfirmed": "unknown"}, "windows": ["90m"]}
-    )
+    changed = Feeder(tmp_path, BY_ID | {"join": BY_ID["join"] | {"unconfirmed": "unknown"}, "windows": ["90m"]})
     figures = changed.snapshot(T0 + 2 * HOUR).windows["90m"].figures[FLEET]
     assert (figures.fp, figures.unlabelled) == (0, 3)
 

@@ -30,9 +30,7 @@ def coverage(intervals, truth):
 def test_an_audits_interval_covers_the_true_recall():
     random = np.random.default_rng(1)
     found, audited = random.poisson(800, 2000), random.poisson(200 * 0.02, 2000)
-    assert (
-        coverage([share(Sample(tp), Sample(k, 50)) for tp, k in zip(found, audited, strict=True)], 0.8) > 0.93
-    )
+    assert coverage([share(Sample(tp), Sample(k, 50)) for tp, k in zip(found, audited, strict=True)], 0.8) > 0.93
 
 
 def test_both_intervals_of_f1_cover_it():

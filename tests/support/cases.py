@@ -11,9 +11,7 @@ def random_settings(random, by):
     join = {
         "by": by,
         "horizon": random.choice([0, 30 * MINUTE, 2 * HOUR]),
-        "unconfirmed": {
-            side: random.choice(["negative", "negative", "unknown"]) for side in ("alerts", "others")
-        },
+        "unconfirmed": {side: random.choice(["negative", "negative", "unknown"]) for side in ("alerts", "others")},
     }
     settings = {"join": join, "population": random.choice(["decisions", "alerts"])}
     if by == "entity":

@@ -22,9 +22,7 @@ class Feeder:
         sources = {"decisions": {"http": "/decisions"}, "confirmations": {"http": "/confirmations"}}
         self.settings = Settings.model_validate(sources | settings | {"state": folder})
         self.ledger = Ledger(folder, self.settings)
-        self._decoders = {
-            feed.kind: Decoder(workspace(), self.settings, feed) for feed in self.settings.feeds
-        }
+        self._decoders = {feed.kind: Decoder(workspace(), self.settings, feed) for feed in self.settings.feeds}
 
     def add(self, kind, events, origin=1, backfilled=False):
         """Events with the same `origin` are one reading of a file."""

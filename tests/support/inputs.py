@@ -78,8 +78,6 @@ def items(tp=0, fp=0, fn=0, tn=0, time=T0, **fields):
     """Decisions and confirmations, by id, that give this confusion matrix."""
     kinds = [(True, True)] * tp + [(True, False)] * fp + [(False, True)] * fn + [(False, False)] * tn
     ids = [f"{time}-{index}" for index in range(len(kinds))]
-    decisions = [
-        {"id": id, "time": time, "alert": alert, **fields} for id, (alert, _) in zip(ids, kinds, strict=True)
-    ]
+    decisions = [{"id": id, "time": time, "alert": alert, **fields} for id, (alert, _) in zip(ids, kinds, strict=True)]
     incidents = [id for id, (_, incident) in zip(ids, kinds, strict=True) if incident]
     return decisions, [{"id": id, "time": time + 60, "incident": True} for id in incidents]

@@ -49,9 +49,7 @@ def histories(confirmations):
         by_id[c.get("id", index)].add((*order, c.get("category", ""), c.get("region", "")))
     names = ("time", "verdict", "end", "start", "entities", "category", "region")
     return {
-        key: [
-            SimpleNamespace(id=key, **dict(zip(names, version, strict=True))) for version in sorted(versions)
-        ]
+        key: [SimpleNamespace(id=key, **dict(zip(names, version, strict=True))) for version in sorted(versions)]
         for key, versions in by_id.items()
     }
 
@@ -61,9 +59,7 @@ class Oracle:
         self.settings, self.join = settings, settings["join"]
         self.detectors = sorted({d["detector"] for d in decisions})
         if settings["population"] == "alerts":
-            self.detectors = sorted(
-                {*self.detectors, *settings.get("covers", {})} - {*settings.get("groups", {})}
-            )
+            self.detectors = sorted({*self.detectors, *settings.get("covers", {})} - {*settings.get("groups", {})})
         self.decisions = distinct_decisions(decisions, settings)
         self.histories = histories(confirmations)
         self.latest = [versions[-1] for versions in self.histories.values()]
@@ -165,9 +161,7 @@ class Oracle:
 
         def touched(entity, begin, end):
             last = end - 1 if end > begin else end
-            return {
-                (entity, n) for n in range(begin // every, last // every + 1) if start <= n * every < edge
-            }
+            return {(entity, n) for n in range(begin // every, last // every + 1) if start <= n * every < edge}
 
         def of_incidents(verdict):
             return {

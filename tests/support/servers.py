@@ -58,9 +58,7 @@ def running(arguments, log, **options):
 class Scrape:
     def __init__(self, text):
         self.text = text
-        self.samples = [
-            sample for family in text_string_to_metric_families(text) for sample in family.samples
-        ]
+        self.samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
 
     def all(self, name, **labels):
         return [s for s in self.samples if s.name == name and labels.items() <= s.labels.items()]

@@ -14,9 +14,7 @@ def new_topic(broker, partitions, name=None):
 
 def produce(broker, topic, events, place=lambda event: {}, **options):
     """`place` gives an event's key, partition, timestamp or headers. Bytes and None are sent as they are."""
-    with closing(
-        KafkaProducer(bootstrap_servers=broker, linger_ms=20, batch_size=2**18, **options)
-    ) as producer:
+    with closing(KafkaProducer(bootstrap_servers=broker, linger_ms=20, batch_size=2**18, **options)) as producer:
         for event in events:
             value = json.dumps(event).encode() if isinstance(event, dict) else event
             sent = producer.send(topic, value, **place(event))

@@ -153,7 +153,7 @@ SELECT
 
     CASE WHEN {{ "true" if kind == "volume" else "id IS NULL" }} THEN md5_number_lower(
         {% if "mark" in columns %}concat(mark, ':', position, ':', element, ':', text)
-        {% else %}concat(element, ':', replace(replace(text, chr(10), ''), chr(13), '')){% endif %}
+        {% else %}concat(element, ':', replace(replace(replace(text, chr(10), ''), chr(13), ''), ' ', '')){% endif %}
     ) END AS content,
     problem
     {% if spelling == "any" %},

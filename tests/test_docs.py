@@ -1,0 +1,52 @@
+"""The docs' generated tables and their links are current."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from monitor.decode.reasons import ADVICE
+from monitor.export import catalog
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def table(header, rows):
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
+def metrics(prefix, known):
+    rows = [[f"`{prefix}{name}`", ", ".join(f"`{label}`" for label in m.labels), m.help] for name, m in known.items()]
+    return table(["Name", "Labels", "Meaning"], rows)
+
+
+GENERATED = {
+    "figures": metrics(catalog.PREFIXES["detector"], catalog.FIGURES),
+    "daemon": metrics(catalog.DAEMON_PREFIX, catalog.DAEMON),
+    "reasons": table(["Reason", "What to do"], [[f"`{reason}`", advice] for reason, advice in ADVICE.items()]),
+}
+
+
+@pytest.mark.parametrize("name", GENERATED)
+def test_generated_tables(name):
+    block = re.compile(f"(?<=<!-- generated: {name} -->\n).*?(?=<!-- end -->)", re.S)
+    [page] = [page for page in PAGES if block.search(page.read_text())]
+    if os.environ.get("MONITOR_UPDATE_DOCS"):
+        page.write_text(block.sub(lambda _: GENERATED[name], page.read_text()))
+    assert block.search(page.read_text())[0] == GENERATED[name]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            assert anchor in [h.lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", target.read_text(), re.M)]
+
+
+def test_every_reason_that_the_code_gives_has_advice():
+    sql = "".join(path.read_text() for path in (ROOT / "monitor").rglob("*.sql"))
+    assert set(re.findall(r"'([a-z_]+):(?:\w+|\{\{ \w+ \}\})'", sql)) <= ADVICE.keys()
