@@ -34,7 +34,7 @@ def test_generated_tables(name):
     block = re.compile(f"(?<=<!-- generated: {name} -->\n).*?(?=<!-- end -->)", re.S)
     [page] = [page for page in PAGES if block.search(page.read_text())]
     if os.environ.get("MONITOR_UPDATE_DOCS"):
-        page.write_text(block.sub(lambda _: GENERATED[name], page.read_text()))
+        page.write_text(block.sub(lambda _: GENERATED[name], page.read_text(), count=1))
     assert block.search(page.read_text())[0] == GENERATED[name]
 
 

@@ -63,6 +63,7 @@ def build(settings: Settings, feed: Feed, raw: Raw, habits: Habits, spelling: Sp
         "decode/sql/decode.sql",
         **values,
         spelling=spelling,
+        serial_dates=source.time_format == "spreadsheet",
         kind=feed.kind,
         by=settings.join.by,
         json=raw.header is None,

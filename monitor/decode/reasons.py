@@ -10,7 +10,7 @@ ADVICE = {
     "bad_encoding": "The text is not UTF-8. Save it as UTF-8, or set the file's `encoding`, such as cp1252.",
     "bad_incident": f"Write true, false, ignore or unknown, {_TRANSLATE}",
     "bad_json": "A record must be one JSON object.",
-    "bad_time": "Write ISO 8601 or an epoch number, from 1980 on, or set `time_format`.",
+    "bad_time": "Write ISO 8601 or an epoch number, from 1980 on, or set `time_format` (`spreadsheet` for 46085.5).",
     "bad_value": "The value is of the wrong kind or out of range. If the field means something else, map it to null.",
     "ends_before_start": "The end lies before the start. Check the fields and their time zones.",
     "extra_cells": "The row has more cells than the header. Quote any cell that holds the delimiter.",

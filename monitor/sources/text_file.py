@@ -39,7 +39,7 @@ class TextFile:
         skipped = len(head) - len(body)
         lines = lines_of(body.decode("utf-8", "surrogateescape"))
         # A log may begin with a broken line or a banner.
-        if any(line.lstrip().startswith(('{"', "{ ", "{}")) for line in lines[:10]) or body.strip() == b"{":
+        if any(line.lstrip().startswith(('{"', "{ ", "{}")) for line in lines[:10]) or body.strip() in (b"", b"{"):
             return cls(place, origin, None, Cursor(skipped))
         dialect = Dialect.of(lines, expected, delimiter)
         return cls(place, origin, dialect, Cursor(skipped + _size(lines[: dialect.lines]), dialect.lines + 1))

@@ -14,7 +14,7 @@ TABLE = """\
 Settled: 2026-01-01 00:00 to 2026-01-02 00:00 (as of 2026-01-02 01:00 UTC, horizon 1h)
 
 ! Rejected 1 record of decisions, such as FOLDER:101: bad_time (time is 'soon'). Write ISO 8601 or an epoch \
-number, from 1980 on, or set `time_format`.
+number, from 1980 on, or set `time_format` (`spreadsheet` for 46085.5).
 
 default
   precision            47.1% (8 of 17 alerts; 26-69%)
@@ -87,6 +87,12 @@ def test_a_source_with_nothing_usable_fails(tmp_path, content, message):
     outcome = monitor("report", config)
     assert (outcome.code, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def test_an_empty_file_of_confirmations_is_pointed_out(tmp_path):
+    config = inputs(tmp_path)
+    (tmp_path / "confirmations").write_text("")
+    assert "No confirmation says that there was an incident" in monitor("report", config).out
 
 
 def test_a_missing_file_or_a_live_source_fails(tmp_path):

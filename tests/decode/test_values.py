@@ -80,6 +80,14 @@ def test_the_order_of_day_and_month_is_proven_or_given(tmp_path):
     check(tmp_path, "time", {"2026-04-03 15:06:07": MOMENT}, time_format="%Y-%d-%m %H:%M:%S")
 
 
+def test_a_spreadsheets_day_numbers(tmp_path):
+    check(tmp_path, "time", {"46085,6709143518": MOMENT}, time_format="spreadsheet", timezone="Europe/Berlin")
+
+
+def test_an_accent_is_the_same_however_it_is_composed(tmp_path):
+    check(tmp_path, "id", {"Zu\u0308rich": "Zürich", "cafe\u0301": "café"})
+
+
 def test_ids(tmp_path):
     long = 123456789012345678901234567890
     check(

@@ -2,9 +2,9 @@
 
 CREATE MACRO stripped(text) AS nullif(trim(text, e' \t\r\n' || chr(160) || chr(8239) || chr(65279)), '');
 
--- Without surrounding space, null if empty, and 17.0 as 17.
+-- Without surrounding space, null if empty, with 17.0 as 17, and with accents composed.
 CREATE MACRO any_name(text) AS
-    coalesce(plain_name(text), regexp_replace(replace(stripped(text), chr(31), ' '), '^(-?\d+)\.0+$', '\1'));
+    coalesce(plain_name(text), regexp_replace(replace(nfc_normalize(stripped(text)), chr(31), ' '), '^(-?\d+)\.0+$', '\1'));
 
 CREATE MACRO comparable(text) AS lower(coalesce(any_name(text), ''));
 CREATE MACRO escaped(text) AS replace(replace(text, '\', '\\'), '|', '\|');
@@ -82,6 +82,11 @@ CREATE MACRO any_time(text, day_first) AS CASE WHEN NOT blank(text) THEN coalesc
     plain_time(replace(stripped(text), ',', '.'), NULL),
     epoch_us(from_spelling(upper(regexp_replace(stripped(text), '[\x{a0}\x{202f}]', ' ', 'g')), day_first))
 ) END;
+
+-- A spreadsheet's date: days since 30 December 1899, which is precise to about a millisecond.
+CREATE MACRO from_serial(days) AS CASE WHEN days BETWEEN 0 AND 200000
+    THEN epoch_us(CAST(TIMESTAMP '1899-12-30' + to_milliseconds(round(days * 86400000)) AS TIMESTAMPTZ))
+END;
 
 -- A number of units, 01:30:00, or 1h 30m.
 CREATE MACRO any_duration(text, unit, mark) AS coalesce(

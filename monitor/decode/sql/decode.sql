@@ -70,7 +70,9 @@ mapped AS (
 ),
 
 {% macro time_of(name) %}
-    {% if time_format %}
+    {% if serial_dates %}
+    coalesce(from_serial(any_number({{ name }}_text, {{ mark }})), {{ spelling }}_time({{ name }}_text, {{ day_first }}))
+    {% elif time_format %}
     coalesce(epoch_us(CAST(try_strptime(stripped({{ name }}_text), {{ time_format }}) AS TIMESTAMPTZ)), {{ spelling }}_time({{ name }}_text, NULL))
     {% else %}
     {{ spelling }}_time({{ name }}_text, {{ day_first }})

@@ -5,10 +5,10 @@ CREATE MACRO plain_name(text) AS CASE
     WHEN ascii(text) BETWEEN 33 AND 122 AND NOT prefix(text, '[') AND ascii(text[-1]) BETWEEN 33 AND 126
         AND NOT contains(text, chr(31)) AND NOT contains(text, 'E+') AND NOT contains(text, 'e+')
         AND NOT (contains(text, '.') AND TRY_CAST(text AS DOUBLE) IS NOT NULL)
-    THEN text
+    THEN nfc_normalize(text)
 END;
 
-CREATE MACRO plain_names(text) AS CASE WHEN plain_name(text) IS NOT NULL THEN [text] END;
+CREATE MACRO plain_names(text) AS CASE WHEN plain_name(text) IS NOT NULL THEN [nfc_normalize(text)] END;
 
 CREATE MACRO plain_boolean(text) AS CASE
     WHEN text IN ('false', 'False', 'FALSE', '0') THEN false
