@@ -11,9 +11,14 @@ Kind = Literal["decisions", "confirmations", "volume"]
 _SPAN = ("end", "duration", "open")
 FIELDS: dict[Kind, tuple[str, ...]] = {
     "decisions": ("time", "id", "entity", "detector", "alert", "score", "weight", "amount", "observable", *_SPAN),
-    "confirmations": ("time", "id", "entity", "incident", "start", "amount", *_SPAN),
+    "confirmations": ("time", "id", "entity", "incident", "withdrawn", "start", "amount", *_SPAN),
     "volume": ("time", "count", "entity"),
 }  # fmt: skip
+
+# Producers use these names for other things, such as a call's duration, so they are read only when mapped.
+MAPPED_ONLY = ("duration", "open", "withdrawn")
+# The time of a record from a file that has none.
+TIMELESS = 0
 
 DEFAULT_DETECTOR = "default"
 LONGEST_SPAN = 366 * DAY

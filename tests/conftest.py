@@ -4,13 +4,18 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support.servers import kafka_broker  # noqa: E402
+from tests.support.broker import kafka_broker  # noqa: E402
 
 
 @pytest.fixture(scope="session")
-def broker(tmp_path_factory):
-    with kafka_broker(tmp_path_factory.mktemp("kafka")) as address:
-        yield address
+def cluster(tmp_path_factory):
+    with kafka_broker(tmp_path_factory.mktemp("kafka")) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def broker(cluster):
+    return cluster.addresses["PLAINTEXT"]
 
 
 @pytest.hookimpl(wrapper=True)

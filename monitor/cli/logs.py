@@ -34,4 +34,4 @@ def start_logging(style: str, level: str) -> None:
     logging.captureWarnings(True)
     logging.getLogger("monitor").setLevel(level.upper())
     # It reports each failed connection attempt. The daemon says once that a source is down, and why.
-    logging.getLogger("kafka").setLevel(logging.WARNING if level == "debug" else logging.CRITICAL)
+    logging.getLogger("kafka").propagate = level == "debug"

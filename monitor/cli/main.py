@@ -5,14 +5,20 @@ import sys
 
 import click
 
+from monitor.cli.backfill import backfill
+from monitor.cli.check import check
 from monitor.cli.demo import demo
+from monitor.cli.init import init
 from monitor.cli.report import report
 from monitor.cli.run import run
 from monitor.cli.simulate import simulate
 from monitor.errors import UserError, printable
 
 
-@click.group(commands=[demo, run, report, simulate], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[demo, init, check, run, report, backfill, simulate],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="detector-monitor")
 def monitor() -> None:
     """Precision, recall and prevalence of a detector, from its alerts and their later confirmations."""

@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -16,3 +17,11 @@ def duration(text: str) -> int:
 
 def time(text: str) -> int:
     return times.parse_time(text)
+
+
+def file_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Files to be read with the mapping of a source. The command gets them by the kind of their records."""
+    for kind in ("volume", "confirmations", "decisions"):
+        text = f"A file or pattern with the fields of the source of {kind}. Among several, name the SOURCE."
+        command = click.option(f"--{kind}", metavar="[SOURCE=]FILE", multiple=True, help=text)(command)
+    return command

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from monitor.cli import options
+from monitor.cli.notes import echo_notes
 from monitor.cli.progress import progress_bar
 
 
@@ -19,20 +20,22 @@ def window(text: str) -> str:
 )
 @click.option("--window", "length", type=window, help="Such as 7d.  [default: all that is settled]")
 @click.option("--format", "style", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True)
-def report(config: Path, as_of: int | None, length: str | None, style: str) -> None:
+@options.file_options
+def report(config: Path, as_of: int | None, length: str | None, style: str, **files: tuple[str, ...]) -> None:
     """Count the files in CONFIG once, as the daemon would."""
     from monitor.config.load import load
+    from monitor.config.stand_ins import with_stand_ins
     from monitor.engine import replay
     from monitor.export.document import as_csv, as_json
     from monitor.export.notes import count_notes, reject_notes
     from monitor.export.table import as_table
 
     with progress_bar() as on_progress:
-        result = replay.report(load(config), as_of, length, on_progress)
-    view = (result.snapshot, length or replay.ALL, result.as_of)
+        result = replay.report(with_stand_ins(load(config), files), as_of, length, on_progress)
+    view = (result.snapshot, result.window, result.as_of)
     if style == "table":
         click.echo(as_table(*view), nl=False)
+        echo_notes(result.notes)
         return
     click.echo(as_json(*view) if style == "json" else as_csv(*view[:2]), nl=False)
-    for note in (*reject_notes(result.snapshot), *count_notes(*view)):
-        click.echo(note, err=True)
+    echo_notes([*reject_notes(result.snapshot), *count_notes(*view), *result.notes], err=True)

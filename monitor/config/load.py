@@ -1,12 +1,12 @@
 """Reads the settings file, and explains what is wrong with it."""
 
 from pathlib import Path
-from typing import Any
 
 import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from monitor.config import yaml_text
 from monitor.config.settings import Settings
 from monitor.errors import UserError
 
@@ -26,33 +26,18 @@ _CHOICES["join"] = "It has three settings.\n    " + "\n    ".join(
 )
 
 
-class _TextLoader(yaml.SafeLoader):
-    """Leaves scalars as text for pydantic to type: YAML would make the region `NO` false and `010` eight."""
-
-    yaml_implicit_resolvers = {
-        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        names = [key.value for key, _ in node.value]
-        for index, (key, _) in enumerate(node.value):
-            if key.value in names[:index]:
-                raise yaml.MarkedYAMLError(problem=f'"{key.value}" is given twice', problem_mark=key.start_mark)
-        return super().construct_mapping(node, deep)
-
-
-def parse_yaml(content: bytes | str) -> Any:
-    return yaml.load(content, _TextLoader)
-
-
 def load(path: Path) -> Settings:
     """Raises UserError with the file and line of each fault."""
     try:
-        content = path.read_bytes()
-        given = parse_yaml(content)
+        return from_text(path.read_bytes(), path)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}.") from None
+
+
+def from_text(content: bytes | str, path: Path) -> Settings:
+    """The settings that a file at `path` would give."""
+    try:
+        given = yaml_text.parse(content)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UserError(f"{path}:{line}: this is not valid YAML: {error.problem}.") from None
@@ -61,7 +46,7 @@ def load(path: Path) -> Settings:
     try:
         return Settings.model_validate(given or {}, context={"folder": path.parent.absolute()})
     except ValidationError as error:
-        root = yaml.compose(content, _TextLoader)
+        root = yaml.compose(content, yaml_text.TextLoader)
         raise UserError("\n".join(_explain(path, root, fault) for fault in error.errors())) from None
 
 

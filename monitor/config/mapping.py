@@ -35,6 +35,8 @@ class Value(Section):
     map: dict[Text, Text | None] = {}
     otherwise: Text | None = None
     split: str | None = Field(None, min_length=1)
+    remove: str | None = None
+    lower: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -50,8 +52,8 @@ class Value(Section):
         given = self.model_fields_set
         if len(given & {"path", "value", "first", "join", "when"}) != 1:
             raise ValueError("give exactly one of `path`, `value`, `first`, `join` and `when`")
-        if (self.when is None) != (self.then is None) or (self.else_ and self.when is None):
-            raise ValueError("`when` goes with `then`, and optionally `else`")
+        if (self.then and self.when is None) or (self.else_ and not self.then):
+            raise ValueError("`then` goes with `when`, and `else` with both")
         if "otherwise" in given and not self.map:
             raise ValueError("`otherwise` goes with `map`")
         return self

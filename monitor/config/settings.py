@@ -1,6 +1,5 @@
 """The whole settings file."""
 
-import ipaddress
 import math
 import re
 from collections import Counter
@@ -10,12 +9,14 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, field_validator, model_validator
 
+from monitor.config import yaml_text
 from monitor.config.base import Duration, LocalPath, Secret, Section, Several, Text
 from monitor.config.join import Join, Slots
 from monitor.config.kafka import Kafka
 from monitor.config.mapping import Value
+from monitor.config.preset import preset
 from monitor.config.source import Source
-from monitor.events import FIELDS, Kind
+from monitor.events import FIELDS, MAPPED_ONLY, Kind
 from monitor.times import HOUR, MINUTE, SECOND, floor, parse_duration
 
 _FIELD_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -50,6 +51,16 @@ class Feed(NamedTuple):
     name: str
     kind: Kind
     source: Source
+    # Its place among the sources of its kind.
+    ordinal: int = 0
+
+
+class History(Section):
+    """Files for `monitor backfill`."""
+
+    decisions: Several[Source] = []
+    confirmations: Several[Source] = []
+    volume: Several[Source] = []
 
 
 class Settings(Section):
@@ -59,6 +70,7 @@ class Settings(Section):
     confirmations: Several[Source]
     volume: Several[Source] = []
     slots: Slots | None = None
+    history: History = History()
 
     segments: list[str] = []
     thresholds: dict[Text, float] = {}
@@ -72,6 +84,7 @@ class Settings(Section):
 
     kafka: Kafka = Kafka()
     listen: Annotated[str, AfterValidator(checked_address)] = "127.0.0.1:19731"
+    max_series: int = Field(100_000, ge=1000)
     token: Secret | None = None
     state: LocalPath = Field(Path("state"), validate_default=True)
     memory: ByteSize = Field(ByteSize(384 * 2**20), ge=256 * 2**20)
@@ -102,7 +115,20 @@ class Settings(Section):
         for names in (self.segments, self.extra_fields):
             if len({name.lower() for name in names}) < len(names):
                 raise ValueError(f"a field is named twice in {names}")
-        for feed in self.feeds:
+        return self
+
+    @model_validator(mode="after")
+    def _sources_fit(self) -> Self:
+        if not all(feed.source.file for feed in self.history_feeds):
+            raise ValueError("the sources under `history` are files")
+        if self.timeless and not all(source.timeless for source in (*self.decisions, *self.confirmations)):
+            raise ValueError("where decisions have no times, every source needs `fields: {time: null}`")
+        for feed in (*self.feeds, *self.history_feeds):
+            _check_preset(feed, self.join)
+            if feed.source.format == "avro" and not self.kafka.schema_registry:
+                raise ValueError(f"{feed.name} is Avro, which needs `kafka: {{schema_registry: {{url: ...}}}}`")
+            if feed.source.timeless and (self.join.by == "entity" or feed.kind == "volume"):
+                raise ValueError(f"{feed.name} needs times. Only what is joined by id can do without")
             known = self.fields_of(feed.kind)
             if unknown := [name for name in feed.source.fields if name not in known]:
                 raise ValueError(
@@ -111,16 +137,17 @@ class Settings(Section):
                 )
         return self
 
-    @cached_property
+    @property
     def feeds(self) -> list[Feed]:
-        seen: Counter[str] = Counter()
-        feeds = []
-        for kind in FIELDS:
-            for source in getattr(self, kind):
-                seen[source.name] += 1
-                name = source.name if seen[source.name] == 1 else f"{source.name}#{seen[source.name]}"
-                feeds.append(Feed(name, kind, source))
-        return feeds
+        return _feeds(self)
+
+    @property
+    def history_feeds(self) -> list[Feed]:
+        return _feeds(self.history)
+
+    @property
+    def timeless(self) -> bool:
+        return any(source.timeless for source in self.decisions)
 
     @cached_property
     def covered_fields(self) -> list[str]:
@@ -136,14 +163,15 @@ class Settings(Section):
 
     def mapping(self, feed: Feed) -> dict[str, Value]:
         """Where each field of the feed comes from. One that is not mapped is read under its own name."""
-        # Producers use these two names for other things, such as a call's duration.
-        unread = dict.fromkeys(("duration", "open"), Value(value=None))
-        named = {name: unread.get(name) or Value(path=name) for name in self.fields_of(feed.kind)}
+        named = {
+            name: Value(value=None) if name in MAPPED_ONLY else Value(path=name) for name in self.fields_of(feed.kind)
+        }
         return named | feed.source.fields
 
     def paths(self, feed: Feed) -> set[str]:
         """All that the feed's mapping may read."""
-        return {*feed.source.where, *(path for value in self.mapping(feed).values() for path in value.paths)}
+        tested = (path for condition in feed.source.where for path in condition)
+        return {*tested, *(path for value in self.mapping(feed).values() for path in value.paths)}
 
     @property
     def window_lengths(self) -> dict[str, int]:
@@ -166,9 +194,25 @@ class Settings(Section):
         host, _, port = self.listen.rpartition(":")
         return host.strip("[]"), int(port)
 
-    @property
-    def on_loopback(self) -> bool:
-        try:
-            return ipaddress.ip_address(self.address[0]).is_loopback
-        except ValueError:
-            return self.address[0] == "localhost"
+
+def _feeds(section: Settings | History) -> list[Feed]:
+    seen: Counter[str] = Counter()
+    feeds = []
+    for kind in FIELDS:
+        for ordinal, source in enumerate(getattr(section, kind)):
+            seen[source.name] += 1
+            name = source.name if seen[source.name] == 1 else f"{source.name}#{seen[source.name]}"
+            feeds.append(Feed(name, kind, source, ordinal))
+    return feeds
+
+
+def _check_preset(feed: Feed, join: Join) -> None:
+    if not feed.source.preset:
+        return
+    chosen = preset(feed.source.preset)
+    if chosen.kind not in (None, feed.kind):
+        raise ValueError(f"the preset {feed.source.preset} is for {chosen.kind}, but {feed.name} is under {feed.kind}")
+    for name, need in chosen.requires.items():
+        if name not in feed.source.fields and need.by in (None, join.by):
+            example = yaml_text.inline({name: need.example})
+            raise ValueError(f"{feed.name} needs `{name}`. {need.why}: `fields: {example}`")

@@ -1,16 +1,29 @@
 """One input: where it is, and how it is read."""
 
 import codecs
+from pathlib import Path
 from typing import Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import Field, field_validator, model_validator
 
-from monitor.config.base import Duration, LocalPath, Section, Text
+from monitor.config.base import Duration, LocalPath, Secret, Section, Several, Text
 from monitor.config.mapping import Condition, Value
+from monitor.config.preset import preset
 from monitor.times import DAY
 
 _RESERVED_PATHS = ("/-/", "/api/", "/metrics/")
+
+
+class Signature(Section):
+    """Where a webhook's hex HMAC-SHA256 is, and what it signs: the body, after any timestamp and separator."""
+
+    header: str
+    # For a header of the form `key=value,key=value`.
+    key: str | None = None
+    timestamp_key: str | None = None
+    timestamp_header: str | None = None
+    separator: str = "."
 
 
 class Source(Section):
@@ -19,9 +32,11 @@ class Source(Section):
     http: str | None = Field(None, pattern=r"^(/[A-Za-z0-9._~-]+)+$")
     name: Text = ""
 
+    preset: str | None = None
     fields: dict[str, Value] = {}
-    where: Condition = {}
-    explode: str | None = None
+    where: Several[Condition] = []
+    explode: Several[str] = []
+    truncated: str | None = None
     open_for: Duration = Field(DAY, le=366 * DAY)
     duration_unit: Literal["ms", "s", "m", "h", "d"] = "s"
 
@@ -30,6 +45,13 @@ class Source(Section):
     decimal: Literal[".", ","] | None = None
     delimiter: str | None = Field(None, min_length=1, max_length=1)
     encoding: str = "utf-8"
+    sheet: Text | None = None
+
+    format: Literal["json", "avro"] = "json"
+
+    secret: Secret | None = None
+    signature: Signature | None = None
+    always_accept: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -39,7 +61,18 @@ class Source(Section):
         places = [given[key] for key in ("kafka", "file", "http") if given.get(key)]
         if len(places) != 1:
             raise ValueError("a source has exactly one of `kafka: TOPIC`, `file: PATH` and `http: /PATH`")
-        return {"name": str(places[0]), **given}
+        given = {"name": str(places[0]), **given}
+        if not given.get("preset"):
+            return given
+        chosen = preset(str(given["preset"]))
+        if chosen.signed and given.get("http") and "secret" not in given:
+            raise ValueError(
+                f"{given['preset']} posts from the internet, so its signature is checked. "
+                "Give `secret: {env: VARIABLE}`, or `secret: null` if something in front of the daemon checks it"
+            )
+        if isinstance(given.get("signature"), dict):
+            given["signature"] = chosen.source.get("signature", {}) | given["signature"]
+        return chosen.under(given)
 
     @field_validator("timezone")
     @classmethod
@@ -62,6 +95,21 @@ class Source(Section):
     def _settings_fit_the_place(self) -> Self:
         if self.http and f"{self.http}/".startswith(_RESERVED_PATHS):
             raise ValueError(f"the daemon keeps {self.http} for itself; choose another path")
-        if not self.file and self.model_fields_set & {"delimiter", "encoding"}:
-            raise ValueError("`delimiter` and `encoding` apply only to files")
+        if not self.file and self.model_fields_set & {"delimiter", "encoding", "sheet"}:
+            raise ValueError("`delimiter`, `encoding` and `sheet` apply only to files")
+        if self.format == "avro" and not self.kafka:
+            raise ValueError("`format: avro` applies only to Kafka")
+        if self.secret and not (self.http and self.signature):
+            raise ValueError("a `secret` is for an `http:` source with a `signature`, or with a preset that has one")
+        if self.truncated and not self.explode:
+            raise ValueError("`truncated` goes with `explode`")
         return self
+
+    @property
+    def timeless(self) -> bool:
+        """Whether the user has said that its records have no times."""
+        return bool(self.file) and self.fields.get("time") == Value(value=None) and "start" not in self.fields
+
+    def read_from(self, file: Path) -> "Source":
+        """The same mapping, for a file."""
+        return self.model_copy(update={"kafka": None, "http": None, "format": "json", "file": file, "name": str(file)})

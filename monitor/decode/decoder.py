@@ -9,15 +9,18 @@ import pyarrow.compute as pc
 from monitor import sql
 from monitor.config.settings import Feed, Settings
 from monitor.decode import query
-from monitor.decode.habits import Habits
+from monitor.decode.habits import Habits, Memory
 from monitor.errors import UserError
-from monitor.events import Kind
+from monitor.events import DEFAULT_DETECTOR, Kind, column_of
 from monitor.sources.batch import Raw
+from monitor.sources.csv_records import plain_name
 from monitor.sources.json_records import numbered
 from monitor.times import DAY
 
 # DuckDB gives each piece of an Arrow table to one thread.
 _PIECE_ROWS = 30_720
+_MOST_FAILURES = 1000
+_NUMBERS = ("score", "amount", "weight", "count", "duration")
 _REJECTS = pa.schema(
     {"position": pa.int64(), "part": pa.int64(), **dict.fromkeys(("problem", "value", "record"), pa.string())}
 )
@@ -32,6 +35,7 @@ class Decoded:
     events: pa.Table
     # `problem` is the reason and, after a colon, the field at fault.
     rejects: pa.Table
+    edition: int = 0
 
 
 def open_workspace() -> duckdb.DuckDBPyConnection:
@@ -46,54 +50,100 @@ class Decoder:
     """For one thread at a time."""
 
     def __init__(self, workspace: duckdb.DuckDBPyConnection, settings: Settings, feed: Feed) -> None:
+        self.habits = Memory()
+        # How many events it has given.
+        self.usable = 0
         self._settings = settings
         self._feed = feed
         self._db = workspace.cursor()
         self._db.execute("SET enable_progress_bar = false")
         self._db.execute("SET TimeZone = ?", [feed.source.timezone])
         self._queries: dict[object, query.Query] = {}
-        self._origin: int | None = None
-        self._habits = Habits(decimal=feed.source.decimal)
+        self._unfilled = {name for name, value in feed.source.fields.items() if value.path}
 
     def decode(self, raw: Raw, now: int) -> Decoded:
         """Raises UserError if the mapping does not fit the batch as a whole."""
-        if raw.origin != self._origin and self._feed.source.file:
-            self._origin, self._habits = raw.origin, Habits(decimal=self._feed.source.decimal)
-        self._habits = self._habits.with_decimal_of(raw)
+        reading = str(raw.origin) if self._feed.source.file else ""
+        habits = self._with_decimal(self.habits.of(reading), raw)
         # Nearly all records are plainly spelt, and a query for only those is several times cheaper.
-        rows, rejects = self._run(raw, now, "plain"), _REJECTS.empty_table()
+        rows, rejects = self._run(raw, now, habits, "plain"), _REJECTS.empty_table()
         if rows["problem"].null_count < len(rows):
             unusual = rows["row"].filter(pc.not_equal(rows["problem"], "skip")).unique()
             rows = rows.filter(pc.and_(rows["problem"].is_null(), pc.invert(pc.is_in(rows["row"], unusual))))
             if len(unusual):
-                again = self._run_unusual(replace(raw, records=raw.records.take(unusual)), now)
+                again, habits = self._run_unusual(replace(raw, records=raw.records.take(unusual)), now, habits)
                 rows = pa.concat_tables([rows, again.filter(again["problem"].is_null()).select(rows.column_names)])
-                if not raw.provisional:
-                    rejects = again.select(_REJECTS.names).filter(pc.not_equal(again["problem"], "skip"))
+                rejects = again.select(_REJECTS.names).filter(pc.not_equal(again["problem"], "skip"))
+        self.habits.keep(reading, habits)
         events = rows.drop_columns(["row", "problem"])
-        return Decoded(self._feed.name, self._feed.kind, raw.place, raw.origin, events, rejects)
+        self.usable += len(events)
+        self._unfilled = {name for name in self._unfilled if not _is_filled(events, name)}
+        return Decoded(self._feed.name, self._feed.kind, raw.place, raw.origin, events, rejects, raw.edition)
 
-    def _run_unusual(self, raw: Raw, now: int) -> pa.Table:
-        rows = self._run(raw, now, "any")
+    def notes(self) -> list[str]:
+        """A misspelt path in JSON is no error, since any record may lack a field. But all of them may not."""
+        return [
+            f"No record of {self._feed.name} has `{self._feed.source.fields[name].path}`, which `{name}` is mapped to."
+            for name in sorted(self._unfilled if self.usable else ())
+        ]
+
+    def _with_decimal(self, habits: Habits, raw: Raw) -> Habits:
+        if self._feed.source.decimal or not raw.delimiter:
+            return habits._replace(decimal=self._feed.source.decimal)
+        mapping = self._settings.mapping(self._feed)
+        names = {plain_name(path) for name in _NUMBERS if name in mapping for path in mapping[name].paths}
+        cells = (raw.records[f"c{at}"] for at, name in enumerate(raw.header or ()) if plain_name(name) in names)
+        return habits.with_decimal_of(cells, raw.delimiter)
+
+    def _run_unusual(self, raw: Raw, now: int, habits: Habits) -> tuple[pa.Table, Habits]:
+        rows = self._run(raw, now, habits, "any")
         ambiguous = rows["value"].filter(pc.starts_with(rows["problem"], "ambiguous_date"))
-        habits = self._habits.with_order_of(ambiguous.unique().to_pylist())
-        if habits == self._habits:
-            return rows
-        self._habits = habits
-        return self._run(raw, now, "any")
+        learnt = habits.with_order_of(ambiguous.unique().to_pylist())
+        return (rows if learnt == habits else self._run(raw, now, learnt, "any")), learnt
 
-    def _run(self, raw: Raw, now: int, spelling: query.Spelling) -> pa.Table:
-        shape = (raw.header, raw.records.schema, raw.damaged, self._habits, spelling)
+    def _run(self, raw: Raw, now: int, habits: Habits, spelling: query.Spelling) -> pa.Table:
+        shape = (raw.header, raw.records.schema, raw.damaged, habits, spelling)
         if shape not in self._queries:
-            self._queries[shape] = query.build(self._settings, self._feed, raw, self._habits, spelling)
-        decoding = self._queries[shape]
+            self._queries[shape] = query.build(self._settings, self._feed, raw, habits, spelling)
         # Kafka's header names are users' text, so they stay out of the query.
         names = [f"envelope_{at}" if name[0] == "$" else name for at, name in enumerate(raw.records.column_names)]
-        records = raw.records.rename_columns(names).append_column("row", numbered(0, len(raw.records)))
+        waiting = [raw.records.rename_columns(names).append_column("row", numbered(0, len(raw.records)))]
+        found, failures = [], 0
+        while waiting:
+            records = waiting.pop()
+            try:
+                found.append(self._execute(self._queries[shape], records, now))
+            except (duckdb.DataError, duckdb.ProgrammingError, duckdb.NotSupportedError) as error:
+                # A value may overflow in a way that no check foresaw. Halving the batch finds its record.
+                failures += 1
+                if not len(records) or failures > _MOST_FAILURES:
+                    raise UserError(f"{raw.place}: cannot be decoded: {str(error).splitlines()[0]}") from None
+                if not found:
+                    # If it fails without any record, the settings are at fault.
+                    waiting += [records, records[:0]]
+                elif len(records) > 1:
+                    waiting += [records[: len(records) // 2], records[len(records) // 2 :]]
+                else:
+                    known = records.select(
+                        [name for name in ("row", "position", "part") if name in records.schema.names]
+                    )
+                    found.append(
+                        pa.Table.from_pylist([known.to_pylist()[0] | {"problem": "bad_value"}], found[0].schema)
+                    )
+        return pa.concat_tables(found)
+
+    def _execute(self, decoding: query.Query, records: pa.Table, now: int) -> pa.Table:
         self._db.register("raw", pa.Table.from_batches(records.to_batches(_PIECE_ROWS), records.schema))
         try:
             return self._db.sql(decoding.text, params={**decoding.parameters, "tomorrow": now + DAY}).to_arrow_table()
-        except duckdb.InvalidInputException as error:
-            raise UserError(f"{raw.place}: cannot be decoded: {error}") from None
         finally:
             self._db.unregister("raw")
+
+
+def _is_filled(events: pa.Table, field: str) -> bool:
+    if field == "time" and "timed" in events.column_names:
+        return bool(pc.any(events["timed"]).as_py())
+    if field == "detector":
+        return bool(pc.any(pc.not_equal(events[field], DEFAULT_DETECTOR)).as_py())
+    names = {field, column_of(field), {"entity": "entities", "duration": "end"}.get(field)} & {*events.column_names}
+    return not names or any(events[name].null_count < len(events) for name in names)

@@ -47,6 +47,8 @@ class Expressions:
         elif value.join:
             # Escaped, so that ("a|b", "c") and ("a", "b|c") stay apart. A missing part makes the whole missing.
             text = " || '|' || ".join(f"escaped(any_name({self.text(part)}))" for part in value.join)
+        elif value.when is not None and not value.then:
+            text = f"CAST({self.condition(value.when)} AS VARCHAR)"
         elif value.when is not None and value.then:
             otherwise = self.text(value.else_) if value.else_ else NULL
             text = f"CASE WHEN {self.condition(value.when)} THEN {self.text(value.then)} ELSE {otherwise} END"
@@ -54,13 +56,18 @@ class Expressions:
             text = NULL if value.value is None else f"CAST({self.bind(value.value)} AS VARCHAR)"
         if value.split:
             text = f"CAST(to_json(string_split({text}, {self.bind(value.split)})) AS VARCHAR)"
-        return self._translated(text, value) if value.map else text
+        return self._translated(text, value) if value.map or value.remove or value.lower else text
 
     def _translated(self, text: str, value: Value) -> str:
-        keys = self._comparable(list(value.map))
-        values = f"CAST({self.bind(list(value.map.values()))} AS VARCHAR[])"
-
         def one(item: str) -> str:
+            if value.lower:
+                item = f"lower({item})"
+            if value.remove:
+                item = f"regexp_replace(any_name({item}), {self.bind(value.remove)}, '', 'g')"
+            if not value.map:
+                return item
+            keys = self._comparable(list(value.map))
+            values = f"CAST({self.bind(list(value.map.values()))} AS VARCHAR[])"
             otherwise = self.bind(value.otherwise) if "otherwise" in value.model_fields_set else item
             found = f"list_position({keys}, comparable({item}))"
             return f"CASE WHEN {found} IS NULL THEN {otherwise} ELSE {values}[{found}] END"
@@ -71,8 +78,9 @@ class Expressions:
     def _comparable(self, texts: list[str]) -> str:
         return f"list_transform(CAST({self.bind(texts)} AS VARCHAR[]), lambda each: comparable(each))"
 
-    def condition(self, condition: Condition) -> str:
-        checks = [check for path, test in condition.items() for check in self._checks(self._path(path), test)]
+    def condition(self, *conditions: Condition) -> str:
+        tests = [pair for condition in conditions for pair in condition.items()]
+        checks = [check for path, test in tests for check in self._checks(self._path(path), test)]
         return " AND ".join(checks) or "true"
 
     def _checks(self, text: str, test: Test) -> list[str]:
@@ -129,9 +137,11 @@ class Expressions:
         known += [pointer for pointer in _pointers(path) if pointer not in known]
         return f"coalesce({', '.join(f'{document}_values[{known.index(p) + 1}]' for p in _pointers(path))})"
 
-    def array(self, path: str) -> str:
-        """The elements of the array to explode."""
-        return f"coalesce({', '.join(f'json_extract(record, {self.bind(p)})' for p in _pointers(path))})"
+    def part_of_record(self, paths: list[str]) -> str:
+        """The JSON at the first of these paths that is not null."""
+        pointers = [self.bind(pointer) for path in paths for pointer in _pointers(path)]
+        found = (f"nullif(json_extract(record, {pointer}), 'null')" for pointer in pointers)
+        return f"coalesce({', '.join(found)})"
 
     def _column(self, path: str, header: tuple[str, ...]) -> str:
         found = [index for index, name in enumerate(header) if name == path] or [

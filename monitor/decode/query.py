@@ -9,7 +9,7 @@ from monitor.config.settings import Feed, Settings
 from monitor.decode.expressions import NULL, Expressions
 from monitor.decode.habits import Habits
 from monitor.errors import UserError
-from monitor.events import DEFAULT_DETECTOR, LONGEST_SPAN, column_of
+from monitor.events import DEFAULT_DETECTOR, LONGEST_SPAN, TIMELESS, column_of
 from monitor.sources.batch import MAX_RECORD_BYTES, Raw
 from monitor.times import UNITS, parse_time
 
@@ -26,6 +26,7 @@ _STORED = {
 }
 _ADVICE = {
     "incident": ", or use `{value: true}` if every row is an incident",
+    "time": ", or use `time: null` if the file has no times",
     "alert": ", or use `{value: true}` if every row is an alert, or map `score` and set `thresholds`",
 }
 
@@ -51,8 +52,9 @@ def build(settings: Settings, feed: Feed, raw: Raw, habits: Habits, spelling: Sp
         for name, value in mapping.items()
     }
     values = {
-        "where": expressions.condition(source.where),
-        "array": source.explode and expressions.array(source.explode),
+        "where": expressions.condition(*source.where),
+        "array": source.explode and expressions.part_of_record(source.explode),
+        "truncated": source.truncated and expressions.part_of_record([source.truncated]),
         "incident_present": feed.kind == "confirmations" and expressions.present(mapping["incident"]),
         "time_format": source.time_format and expressions.bind(source.time_format),
         "thresholds": settings.thresholds and expressions.bind(list(settings.thresholds.values())),
@@ -63,6 +65,7 @@ def build(settings: Settings, feed: Feed, raw: Raw, habits: Habits, spelling: Sp
         "decode/sql/decode.sql",
         **values,
         spelling=spelling,
+        timeless=TIMELESS if source.timeless else None,
         serial_dates=source.time_format == "spreadsheet",
         kind=feed.kind,
         by=settings.join.by,
@@ -80,6 +83,9 @@ def build(settings: Settings, feed: Feed, raw: Raw, habits: Habits, spelling: Sp
         duration_unit=UNITS[source.duration_unit],
         open_for=source.open_for,
         default_detector=DEFAULT_DETECTOR,
+        ordinal=feed.ordinal,
+        ancient=parse_time("1901-01-01"),
+        remote=parse_time("9000-01-01"),
         earliest=_EARLIEST,
         latest=_LATEST,
         longest_span=LONGEST_SPAN,
@@ -107,6 +113,6 @@ def _check_columns(settings: Settings, feed: Feed, expressions: Expressions) -> 
                 f'{raw.place}: no column "{lacking[0]}" {found}.\n'
                 f"Map it with `fields: {{{names[0]}: COLUMN}}`{_ADVICE.get(names[0], '')}."
             )
-    for path in feed.source.where:
+    for path in (path for condition in feed.source.where for path in condition):
         if expressions.missing_column(Value(path=path)):
             raise UserError(f'{raw.place}: no column "{path}" {found}, which `where` tests.')

@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
+import pyarrow as pa
+
 _TRANSLATE = "or translate the values with `map`."
 ADVICE = {
     "ambiguous_date": "Day and month could be either way round. Set `time_format`, such as '%d/%m/%Y %H:%M'.",
-    "ambiguous_number": "The comma could be a decimal or a thousands mark. Set `decimal: ','` or `decimal: '.'`.",
+    "ambiguous_number": "It could be about one, or over a thousand. Set `decimal: ','` or `decimal: '.'`.",
     "bad_alert": f"Write true or false, {_TRANSLATE}",
+    "bad_avro": "It is not Avro with a schema id that the registry knows.",
     "bad_encoding": "The text is not UTF-8. Save it as UTF-8, or set the file's `encoding`, such as cp1252.",
     "bad_incident": f"Write true, false, ignore or unknown, {_TRANSLATE}",
     "bad_json": "A record must be one JSON object.",
@@ -14,9 +17,9 @@ ADVICE = {
     "bad_value": "The value is of the wrong kind or out of range. If the field means something else, map it to null.",
     "ends_before_start": "The end lies before the start. Check the fields and their time zones.",
     "extra_cells": "The row has more cells than the header. Quote any cell that holds the delimiter.",
-    "future": "It is dated more than a day ahead. Check the producer's clock and the unit of its times.",
+    "future": "It is dated more than a day ahead. Check the producer's clock. For a planned event, map `time`.",
     "missing_alert": "Map `alert`, use `{value: true}` if every record is an alert, or map `score`.",
-    "missing_array": "The record has no array at the path that `explode` names.",
+    "missing_array": "The record has nothing at the path that `explode` names.",
     "missing_entity": "Joining by entity needs one. Name its field in `fields`.",
     "missing_id": "Joining by id needs one. Name its field in `fields`.",
     "missing_incident": "Map `incident`, or use `{value: true}` if every record is an incident.",
@@ -27,6 +30,7 @@ ADVICE = {
     "too_large": "A record can be 1 MiB at most.",
     "too_long": "An event can last 366 days at most.",
     "too_old": "Its counts are frozen. Raise `retention` to take events this old.",
+    "truncated": "The sender left records out of this message. In Alertmanager, set `max_alerts: 0`.",
 }
 
 
@@ -41,3 +45,11 @@ class Reject(NamedTuple):
     def __str__(self) -> str:
         value = f" ({self.field} is {self.value!r})" if self.value else ""
         return f"{self.place}: {self.reason}{value}. {ADVICE[self.reason]}"
+
+
+def first_reject(source: str, place: str, rejects: pa.Table) -> Reject | None:
+    """Of a batch's rejects, as the decoder gives them."""
+    for reject in rejects.sort_by("position")[:1].to_pylist():
+        reason, _, field = reject["problem"].partition(":")
+        return Reject(source, f"{place}:{reject['position']}", reason, field, reject["value"], reject["record"])
+    return None

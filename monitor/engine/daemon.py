@@ -11,12 +11,14 @@ from dataclasses import replace
 from monitor import times
 from monitor.config.settings import Feed, Settings
 from monitor.decode.decoder import Decoded, Decoder, open_workspace
-from monitor.engine import snapshot
+from monitor.engine import backfill, snapshot
 from monitor.engine.clock import Clock
-from monitor.engine.pump import Arrival, Intake, Pump
+from monitor.engine.intake import Arrival, Intake
+from monitor.engine.pump import Pump
 from monitor.engine.status import SourceStatus, Status
+from monitor.errors import UserError
 from monitor.ledger.ledger import Ledger
-from monitor.sources.batch import Reader
+from monitor.sources.batch import Positions, Reader
 from monitor.sources.follow import FollowedFiles
 from monitor.sources.inbox import Inbox, InboxReader
 
@@ -28,6 +30,8 @@ _STUCK_SECONDS = 300
 class Daemon:
     def __init__(self, settings: Settings, now: Callable[[], int] = times.now) -> None:
         """Opens the state. Raises UserError if it cannot be used."""
+        if settings.timeless:
+            raise UserError("Decisions without times fall in no window. `monitor report` can count them.")
         self.settings = settings
         self.now = now
         self._ledger = Ledger(settings.state, settings)
@@ -37,7 +41,7 @@ class Daemon:
         self._arrivals: queue.Queue[Arrival] = queue.Queue(1)
         self._intakes = {feed.name: self._intake(feed) for feed in settings.feeds}
         self._clock = Clock(settings.clock, self._intakes)
-        self._sources = dict.fromkeys(self._intakes, SourceStatus())
+        self._sources = {name: _with_losses(SourceStatus(), each.positions) for name, each in self._intakes.items()}
         self.status = Status(now(), self._sources)
         self._pumps = self._make_pumps()
         self._moved = time.monotonic()
@@ -50,7 +54,7 @@ class Daemon:
         if source.kafka:
             from monitor.sources.kafka import KafkaTopic
 
-            reader = KafkaTopic(source.kafka, self.settings.kafka, paths, self.now)
+            reader = KafkaTopic(source.kafka, source, self.settings.kafka, paths, self.now)
         elif source.file:
             reader = FollowedFiles(source.file, source, paths, self.now)
         else:
@@ -81,15 +85,19 @@ class Daemon:
             pump.start()
         try:
             while not self._stop.is_set():
-                self._moved = time.monotonic()
+                self._note_progress()
                 with suppress(queue.Empty):
                     self._store(self._arrivals.get(timeout=0.25))
+                backfill.absorb(self._ledger, self.settings, self._note_progress)
                 self._publish()
         finally:
             self._stop.set()
             deadline = time.monotonic() + 3
             for pump in self._pumps:
                 pump.join(max(deadline - time.monotonic(), 0))
+
+    def _note_progress(self) -> None:
+        self._moved = time.monotonic()
 
     def close(self) -> None:
         self._ledger.close()
@@ -103,37 +111,32 @@ class Daemon:
             self._intakes[name].reader.stored(batch.positions)
         self._clock.read(name, batch.complete_at, batch.waiting, _reached(decoded) if batch.waiting else {})
         before = self._sources[name]
-        self._sources = self._sources | {
-            name: SourceStatus(
-                before.records + (len(decoded.events) + len(decoded.rejects) if decoded else 0),
-                before.lag if arrival.failure else batch.lag,
-                batch.complete_at or before.complete_at,
-                arrival.failure,
-            )
-        }
+        after = replace(
+            _with_losses(before, batch.positions),
+            records=before.records + (len(decoded.events) + len(decoded.rejects) if decoded else 0),
+            lag=before.lag if arrival.failure else batch.lag,
+            complete_at=batch.complete_at or before.complete_at,
+            failure=arrival.failure,
+        )
+        self._sources = self._sources | {name: after}
 
     def _publish(self) -> None:
-        marks = self._ledger.marks
-        proposed = self._clock.time(marks.latest, self.now())
-        started = time.monotonic()
+        ledger, settings, started = self._ledger, self.settings, time.monotonic()
+        proposed = self._clock.time(ledger.marks.latest, self.now())
         ready = self.status.ready or self._is_ready()
         if started < self._publish_at and ready == self.status.ready:
             return
-        clock = max(proposed or 0, marks.clock or 0) or None
+        clock = max(proposed or 0, ledger.marks.clock or 0) or None
         status = replace(self.status, sources=self._sources, clock=clock, ready=ready)
-        state = (marks.batch, self.settings.edge(clock) if clock else 0)
+        # The figures change only with these two.
+        state = (ledger.marks.batch, settings.edge(clock) if clock else 0)
+        if clock and (clock != ledger.marks.clock or state != self._shown):
+            ledger.advance(clock, self._clock.caught_up)
         if state != self._shown:
-            status = replace(status, reject_totals=self._log_new_rejects())
-        if clock and (clock != marks.clock or state != self._shown):
-            self._ledger.advance(clock, self._clock.caught_up)
-        if clock and state != self._shown:
-            status = replace(
-                status,
-                snapshot=snapshot.take(self._ledger, self.settings, clock, self.settings.window_lengths),
-            )
-        if ready and not self.status.ready:
-            log.info("Ready: the sources have been read to their ends.")
-        self.status, self._shown = status, state
+            figures = snapshot.take(ledger, settings, clock, settings.window_lengths, retire=True) if clock else None
+            status = replace(status, snapshot=figures, reject_totals=ledger.reject_totals(), rejects=ledger.rejects())
+        self._log_changes(status)
+        self.status, self._shown = replace(status, cutoff=ledger.marks.cutoff), state
         # Counting takes a tenth of the time while that keeps the figures fresh, and never over a quarter.
         cost = time.monotonic() - started
         self._publish_at = time.monotonic() + max(0.5, min(9 * cost, 2.5), 3 * cost)
@@ -145,14 +148,19 @@ class Daemon:
         no_clock_to_wait_for = self._ledger.marks.latest is None or any(source.failure for source in sources)
         return no_clock_to_wait_for or self._clock.caught_up is not None
 
-    def _log_new_rejects(self) -> dict[tuple[str, str], int]:
-        """Logs the first reject of each source and reason. The rest are only counted."""
-        totals = self._ledger.reject_totals()
-        if new := totals.keys() - self.status.reject_totals.keys():
-            for key, reject in {(reject.source, reject.reason): reject for reject in self._ledger.rejects()}.items():
-                if key in new:
-                    log.warning("Rejected %s", reject)
-        return totals
+    def _log_changes(self, status: Status) -> None:
+        """Of rejects, only the first of each source and reason is logged."""
+        new = status.reject_totals.keys() - self.status.reject_totals.keys()
+        for reject in status.rejects if new else ():
+            if (reject.source, reject.reason) in new:
+                new.remove((reject.source, reject.reason))
+                log.warning("Rejected %s", reject)
+        if status.ready and not self.status.ready:
+            log.info("Ready: each source has been read to its end, or has failed.")
+
+
+def _with_losses(status: SourceStatus, positions: Positions) -> SourceStatus:
+    return replace(status, lost=positions.get("lost", status.lost), resets=positions.get("resets", status.resets))
 
 
 def _reached(decoded: Decoded | None) -> dict[int, int]:

@@ -50,8 +50,8 @@ class Snapshot:
         return dict(zip(self.settings.segments, values, strict=False))
 
 
-def take(ledger: Ledger, settings: Settings, clock: int, lengths: dict[str, int]) -> Snapshot:
-    """The figures of the windows with these names and lengths."""
+def take(ledger: Ledger, settings: Settings, clock: int, lengths: dict[str, int], retire: bool = False) -> Snapshot:
+    """The figures of the windows with these names and lengths. `retire` leaves out detectors that are in none."""
     ledger.count()
     edge = settings.edge(clock)
     spans = [(max(edge - length, 0), edge) for length in lengths.values()]
@@ -59,7 +59,8 @@ def take(ledger: Ledger, settings: Settings, clock: int, lengths: dict[str, int]
     extent = ledger.extent()
     firsts = (extent.first_decision, extent.first_incident, extent.first_volume)
     since = min((first for first in firsts if first), default=edge)
-    detectors = roster(settings, ledger.detectors)
+    active_since = min(start for start, _ in spans) if retire else 0
+    detectors = roster(settings, [name for name, last in ledger.detectors.items() if last >= active_since])
     windows = {}
     for name, tallies, (start, end) in zip(lengths, settled, spans, strict=True):
         counts = WindowCounts(settings, detectors, tallies, since, start, end)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from monitor.decode.reasons import Reject
 from monitor.engine.snapshot import Snapshot
 
 
@@ -11,6 +12,9 @@ class SourceStatus:
     lag: int = 0
     complete_at: int | None = None
     failure: str | None = None
+    # Kafka records that expired unread, and the times that the topic was made anew.
+    lost: int = 0
+    resets: int = 0
 
 
 @dataclass(frozen=True)
@@ -18,8 +22,11 @@ class Status:
     started: int
     sources: dict[str, SourceStatus]
     clock: int | None = None
+    # Events dated before this are too old.
+    cutoff: int = 0
     snapshot: Snapshot | None = None
     # By source and reason.
     reject_totals: dict[tuple[str, str], int] = field(default_factory=dict)
+    rejects: list[Reject] = field(default_factory=list)
     # Every source has been read to its end or has failed, and the snapshot shows what was read.
     ready: bool = False

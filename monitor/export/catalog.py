@@ -66,6 +66,9 @@ DAEMON = {
     "source_lag_records": Metric(("source",), "Kafka records that are waiting to be read."),
     "source_lag_bytes": Metric(("source",), "Bytes of the current file that are waiting to be read."),
     "source_lag_seconds": Metric(("source",), "Time since the source was last read to its end."),
+    "omitted_subjects": Metric((), "Detectors and segments that `max_series` keeps out of the scrape."),
+    "lost_records_total": Metric(("source",), "Kafka records that expired before they were read."),
+    "topic_resets_total": Metric(("source",), "Times that the topic was found made anew, or cut back."),
     "records_total": Metric(("source",), "Records read since the daemon started, rejects included."),
     "rejected_total": Metric(("source", "reason"), "Records that were rejected. It survives restarts."),
 }

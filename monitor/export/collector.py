@@ -41,13 +41,21 @@ class StatusCollector(Collector):
 
         for sample in self._daemon_samples(status):
             add(catalog.DAEMON_PREFIX, catalog.DAEMON, {}, sample)
+        omitted = 0
         if snapshot := status.snapshot:
-            for subject in snapshot.pending:
+            room, subjects = self._settings.max_series, _by_importance(snapshot)
+            for index, subject in enumerate(subjects):
+                samples = [sample for sample in _subject_samples(snapshot, subject) if sample[2] is not None]
+                room -= len(samples)
+                if room < 0:
+                    omitted = len(subjects) - index
+                    break
                 prefix = catalog.PREFIXES[subject.scope if subject.segment is None else "segment"]
                 labels: dict[str, str] = {} if subject.scope == "combined" else {subject.scope: subject.name}
                 labels |= {f"segment_{name}": value for name, value in snapshot.segment(subject).items()}
-                for sample in _subject_samples(snapshot, subject):
+                for sample in samples:
                     add(prefix, catalog.FIGURES, labels, sample)
+        add(catalog.DAEMON_PREFIX, catalog.DAEMON, {}, ("omitted_subjects", (), omitted))
         return families.values()
 
     def _daemon_samples(self, status: Status) -> Iterator[Sample]:
@@ -59,7 +67,8 @@ class StatusCollector(Collector):
             yield "conflicting_confirmations", (), snapshot.extent.conflicts
             for name, window in snapshot.windows.items():
                 yield "window_start_timestamp_seconds", (name,), window.start / SECOND
-        for name, _, source in self._settings.feeds:
+        for feed in self._settings.feeds:
+            name, source = feed.name, feed.source
             state = status.sources[name]
             yield "source_up", (name,), not state.failure
             yield (
@@ -68,11 +77,25 @@ class StatusCollector(Collector):
                 max(self._now() - (state.complete_at or status.started), 0) / SECOND,
             )
             yield "records_total", (name,), state.records
+            if source.kafka:
+                yield "lost_records_total", (name,), state.lost
+                yield "topic_resets_total", (name,), state.resets
             if not source.http:
                 yield "source_lag_records" if source.kafka else "source_lag_bytes", (name,), state.lag
             # A counter that is born at 1 shows no increase, so each starts at 0.
             for reason in ADVICE:
                 yield "rejected_total", (name, reason), status.reject_totals.get((name, reason), 0)
+
+
+def _by_importance(snapshot: Snapshot) -> list[Subject]:
+    """Fleets, then detectors, then segments; the busiest first."""
+
+    def rank(subject: Subject) -> tuple[bool, bool, int]:
+        rows = [window.figures[subject] for window in snapshot.windows.values() if subject in window.figures]
+        busy = max(row.tp + row.fp + (row.fn or 0) + (row.tn or 0) + row.unlabelled for row in rows)
+        return subject.segment is not None, subject.scope == "detector", -busy - snapshot.pending[subject].decisions
+
+    return sorted(snapshot.pending, key=rank)
 
 
 def _subject_samples(snapshot: Snapshot, subject: Subject) -> Iterator[Sample]:

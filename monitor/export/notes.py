@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from monitor.decode.reasons import ADVICE
 from monitor.engine.snapshot import Snapshot
 from monitor.errors import printable
-from monitor.export.phrases import moment
+from monitor.export.phrases import counted, moment
 from monitor.stats.tally import FLEET
 from monitor.times import DAY, format_duration, format_time
 
@@ -14,7 +14,7 @@ def reject_notes(snapshot: Snapshot) -> Iterator[str]:
     examples = {(reject.source, reject.reason): reject for reject in reversed(snapshot.rejects)}
     for key, count in snapshot.reject_totals.items():
         why = f", such as {examples[key]}" if key in examples else f" as {key[1]}. {ADVICE[key[1]]}"
-        yield printable(f"Rejected {count:,} record{'s' * (count != 1)} of {key[0]}{why}")
+        yield printable(f"Rejected {counted(count, 'record')} of {key[0]}{why}")
 
 
 def count_notes(snapshot: Snapshot, window: str, as_of: int) -> Iterator[str]:
@@ -33,20 +33,31 @@ def count_notes(snapshot: Snapshot, window: str, as_of: int) -> Iterator[str]:
         yield f"No {'alert' if settings.population == 'alerts' else 'decision'} is dated up to {moment(as_of)}."
     elif extent.first_incident is None:
         yield "No confirmation says that there was an incident. Check that the confirmations are complete."
-    elif fleet.incidents and not fleet.tp and not (settings.population == "decisions" and fleet.fn):
+    elif (
+        fleet.incidents
+        and not fleet.tp
+        and not fleet.detected
+        and not (settings.population == "decisions" and fleet.fn)
+    ):
         yield f"No incident matches any decision. Check that both sides spell the {settings.join.by} alike."
     if extent.first_incident and extent.first_decision and extent.first_incident < extent.first_decision - DAY:
         yield (
             f"Incidents begin on {moment(extent.first_incident)}, but decisions only on "
             f"{moment(extent.first_decision)}. The earlier ones count as missed; `--window` can leave them out."
         )
+    detectors = [row for subject, row in figures.items() if subject.scope == "detector" and subject.segment is None]
+    if len(detectors) == 1 and detectors[0].incidents != fleet.incidents:
+        yield (
+            "`combined` counts every incident, also one that met no decision, and dates it at its `start` or else at "
+            "its confirmation. That is why its incidents differ from the detector's."
+        )
     if extent.late:
         yield (
-            f"{extent.late:,} confirmations came after the horizon ({horizon}), and changed no decision. "
+            f"{counted(extent.late, 'confirmation')} came after the horizon ({horizon}), and changed no decision. "
             "If they should count, lengthen `join.horizon`."
         )
     if extent.conflicts:
-        yield f"{extent.conflicts:,} confirmations conflict with another of the same id and time."
+        yield f"{counted(extent.conflicts, 'confirmation')} lost to a different one of the same id and time."
     if settings.population == "alerts" and not (settings.volume or settings.slots):
         setting = "volume" if settings.join.by == "id" else "slots"
         yield f"With alerts only, the base rate is shown as incidents a day. Set `{setting}` to get prevalence."

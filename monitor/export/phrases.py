@@ -6,6 +6,10 @@ from monitor.stats.intervals import Ratio
 from monitor.times import SECOND, floor, format_duration, format_time
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def moment(time: int) -> str:
     return format_time(floor(time, SECOND)).replace("T", " ").removesuffix("Z").removesuffix(":00")
 

@@ -24,13 +24,15 @@ def as_table(snapshot: Snapshot, window: str, as_of: int) -> str:
         f"{settled if start < snapshot.edge else 'Nothing is settled'} "
         f"(as of {phrases.moment(as_of)} UTC, horizon {format_duration(snapshot.settings.join.horizon)})"
     )
+    if snapshot.settings.timeless:
+        heading = "The records have no times, so all are settled."
     detectors = [subject for subject in figures if subject.scope == "detector" and subject.segment is None]
     in_full = detectors if len(detectors) <= _MOST_IN_FULL else []
     if len(detectors) != 1 or figures[FLEET].incidents != figures[detectors[0]].incidents:
         in_full = [*in_full, FLEET]
     in_rows = [subject for subject in figures if subject not in in_full and subject != FLEET]
 
-    parts = [heading, *map(_wrapped, reject_notes(snapshot))]
+    parts = [heading, *map(wrapped, reject_notes(snapshot))]
     for subject in in_full:
         lines = [[f"  {name}", text] for name, text in _details(figures[subject], snapshot.pending[subject]) if text]
         parts.append(f"{_title(snapshot, subject)}\n{_columns(lines)}")
@@ -38,11 +40,11 @@ def as_table(snapshot: Snapshot, window: str, as_of: int) -> str:
         header = ["", "tp", "fp", "fn", "tn", "pending", "precision", "recall", "prevalence"]
         rows = [_row(snapshot, subject, figures[subject]) for subject in in_rows]
         parts.append(_columns([header, *rows], right=range(1, 6)))
-    parts += map(_wrapped, count_notes(snapshot, window, as_of))
+    parts += map(wrapped, count_notes(snapshot, window, as_of))
     return "\n\n".join(parts) + "\n"
 
 
-def _wrapped(note: str) -> str:
+def wrapped(note: str) -> str:
     return textwrap.fill(
         note, 100, initial_indent="! ", subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
     )
@@ -60,7 +62,10 @@ def _count(count: int | None) -> str:
 
 def _details(figures: Figures, pending: Pending) -> Iterator[tuple[str, str | None]]:
     yield "precision", phrases.ratio(figures, "precision") or "undefined (no settled alert has a label)"
-    yield "recall", phrases.ratio(figures, "recall") or f"undefined ({figures.detected:,} incidents detected)"
+    yield (
+        "recall",
+        phrases.ratio(figures, "recall") or f"undefined ({phrases.counted(figures.detected, 'incident')} detected)",
+    )
     yield "F1", phrases.ratio(figures, "f1")
     for name in ("prevalence", "true_positive_rate", "false_positive_rate"):
         yield name.replace("_", " "), phrases.ratio(figures, name)
@@ -76,7 +81,7 @@ def _details(figures: Figures, pending: Pending) -> Iterator[tuple[str, str | No
     yield "time to confirm", phrases.delay(figures.time_to_confirm)
     if pending.decisions:
         confirmed = f"{pending.confirmed_alerts:,} of {pending.alerts:,} alerts confirmed so far"
-        yield "pending", f"{pending.decisions:,} decisions; {confirmed}"
+        yield "pending", f"{phrases.counted(pending.decisions, 'decision')}; {confirmed}"
 
 
 def _row(snapshot: Snapshot, subject: Subject, figures: Figures) -> list[str]:

@@ -15,7 +15,7 @@ _MOST_CELLS = 500_000
 
 def reach(settings: Settings, marks: Marks) -> int:
     """How far in time one decision's effect can spread, by entity."""
-    return marks.longest + settings.join.collapse + (settings.slots.every if settings.slots else 0)
+    return MINUTE + marks.longest + settings.join.collapse + (settings.slots.every if settings.slots else 0)
 
 
 def count(database: Database, settings: Settings, marks: Marks, kinds: list[Kind]) -> None:
@@ -32,9 +32,9 @@ def count(database: Database, settings: Settings, marks: Marks, kinds: list[Kind
         cell = max((length or 0) // _MOST_CELLS, MINUTE)
         database.run("context_by_entity", earliest=earliest or 0, latest=latest or 0, cell=cell, reach=spread)
 
-    database.run("change", sign=1, grain=marks.grain)
+    database.run("change", sign=1, grain=marks.grain, history=marks.backfilled)
     if any(database.rows(f"SELECT 1 FROM old_{kind} LIMIT 1") for kind in batches):
-        database.run("change", sign=-1, grain=marks.grain)
+        database.run("change", sign=-1, grain=marks.grain, history=marks.backfilled)
     [(added,)] = database.run("apply", cutoff=marks.cutoff)
     for kind in kinds:
         marks.counted_through[kind], marks.uncounted[kind] = marks.batch, 0

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from monitor import sql, times
 from monitor.config.settings import Settings
-from monitor.events import column_of
+from monitor.events import TIMELESS, column_of
 
 
 class Database:
@@ -24,12 +24,16 @@ class Database:
             "extra": [column_of(name) for name in settings.extra_fields],
             "covered": [column_of(name) for name in settings.covered_fields],
             "HOUR": times.HOUR,
+            "MINUTE": times.MINUTE,
+            "TIMELESS": TIMELESS,
             "FOREVER": times.FOREVER,
         }
 
-    def run(self, template: str, parameters: Mapping[str, object] | None = None, **values: Any) -> list[Any]:
+    def run(
+        self, template: str, parameters: Mapping[str, object] | None = None, folder: str = "ledger", **values: Any
+    ) -> list[Any]:
         """Runs a template's statements in turn, and gives the rows of the last."""
-        script = sql.render(f"ledger/sql/{template}.sql", **self._values, **values)
+        script = sql.render(f"{folder}/sql/{template}.sql", **self._values, **values)
         if not parameters:
             return self.rows(script)
         for statement in self.connection.extract_statements(script):

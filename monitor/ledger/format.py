@@ -16,6 +16,10 @@ from monitor.ledger.database import Database
 FORMAT_VERSION = 1
 
 
+class InUse(UserError):
+    """Another process has the ledger open."""
+
+
 @dataclass
 class Marks:
     """Where the ledger stands. It is saved in the same transaction as whatever moved it."""
@@ -30,6 +34,8 @@ class Marks:
     fine_from: int = 0
     # The longest span of any decision.
     longest: int = 0
+    # Whether any history has been loaded.
+    backfilled: bool = False
     batch: int = 0
     counted_through: dict[str, int] = field(default_factory=lambda: dict.fromkeys(FIELDS, 0))
     uncounted: dict[str, int] = field(default_factory=lambda: dict.fromkeys(FIELDS, 0))
@@ -54,7 +60,7 @@ def connect(folder: Path, settings: Settings, durable: bool) -> Database:
         )
     except (OSError, duckdb.IOException) as error:
         if "Conflicting lock" in str(error):
-            raise UserError(f"{folder} is in use by another daemon. Give each its own `state`.") from None
+            raise InUse(f"{folder} is in use by another daemon. Give each its own `state`.") from None
         raise UserError(f"Cannot open the state in {folder}: {error}") from None
     return Database(connection, settings)
 
@@ -67,16 +73,16 @@ def prepare(database: Database, settings: Settings) -> Marks:
         if not database.rows("SELECT 1 FROM duckdb_tables() WHERE table_name = 'meta'"):
             database.run("schema")
             _put(database, "format", FORMAT_VERSION)
-            _put(database, "definition", _definition(settings))
+            _put(database, "definition", definition(settings))
             _put(database, "canary", canary)
             Marks(settings.grain).save(database)
         stored = {name: json.loads(value) for name, value in database.rows("FROM meta")}
         if stored["format"] > FORMAT_VERSION:
             raise UserError(f"{settings.state} was written by a later release. Upgrade detector-monitor.")
         marks = Marks(**stored["marks"])
-        changed = [name for name, value in _definition(settings).items() if stored["definition"][name] != value]
+        changed = [name for name, value in definition(settings).items() if stored["definition"][name] != value]
         if settings.grain % marks.grain:
-            changed.append("step")
+            changed.append("step` or shortest of `windows")
         if changed:
             raise UserError(
                 f"The counts in {settings.state} were made with another `{'`, `'.join(changed)}`, and would "
@@ -90,7 +96,8 @@ def prepare(database: Database, settings: Settings) -> Marks:
     return marks
 
 
-def _definition(settings: Settings) -> dict[str, Any]:
+def definition(settings: Settings) -> dict[str, Any]:
+    """The settings that the stored counts depend on."""
     join = settings.join
     return {
         "join.by": join.by,

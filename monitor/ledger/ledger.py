@@ -7,6 +7,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from monitor.config.settings import Settings
@@ -31,25 +32,26 @@ class Ledger:
     def __init__(self, folder: Path, settings: Settings, durable: bool = True) -> None:
         """Raises UserError if the folder is in use, or holds counts of another definition."""
         self._settings = settings
-        self._db = connect(folder, settings, durable)
+        self.database = connect(folder, settings, durable)
         try:
-            self.marks = prepare(self._db, settings)
+            self.marks = prepare(self.database, settings)
         except BaseException:
             self.close()
             raise
-        self.detectors: list[str] = [name for (name,) in self._db.rows("FROM detectors")]
-        self._scoped: list[str] | None = None
+        # By name, the time of its latest decision.
+        self.detectors: dict[str, int] = dict(self.database.rows("FROM detectors"))
+        self._scoped: set[str] | None = None
 
     def close(self) -> None:
-        self._db.connection.close()
+        self.database.connection.close()
 
     @contextmanager
     def _change(self) -> Iterator[None]:
-        before = deepcopy(self.marks), list(self.detectors)
+        before = deepcopy(self.marks), self.detectors
         try:
-            with self._db.transaction():
+            with self.database.transaction():
                 yield
-                self.marks.save(self._db)
+                self.marks.save(self.database)
         except BaseException:
             self.marks, self.detectors = before
             raise
@@ -65,7 +67,9 @@ class Ledger:
     ) -> None:
         """Stores a batch with the positions that it reached. Events dated after `until` are left out."""
         with (
-            self._db.lent(**({"incoming": decoded.events, "incoming_rejects": decoded.rejects} if decoded else {})),
+            self.database.lent(
+                **({"incoming": decoded.events, "incoming_rejects": decoded.rejects} if decoded else {})
+            ),
             self._change(),
         ):
             if decoded:
@@ -78,10 +82,12 @@ class Ledger:
     def _store(self, decoded: Decoded, now: int, until: int, backfilled: bool) -> None:
         marks, kind, times = self.marks, decoded.kind, decoded.events["time"]
         marks.batch += 1
+        marks.backfilled |= backfilled
         parameters = {
             "source": decoded.source,
             "place": decoded.place,
             "origin": decoded.origin,
+            "edition": decoded.edition,
             "batch": marks.batch,
             "until": until,
             "backfilled": backfilled,
@@ -91,8 +97,8 @@ class Ledger:
         by_span = (kind, self._settings.join.by) == ("confirmations", "entity")
         cutoff = marks.cutoff if by_span or (earliest or 0) < marks.cutoff else 0
         if cutoff or len(decoded.rejects):
-            self._db.run("reject", parameters, kind=kind, cutoff=cutoff, kept=_REJECTS_KEPT)
-        [(stored,)] = self._db.run("append", parameters, kind=kind, cutoff=cutoff)
+            self.database.run("reject", parameters, kind=kind, cutoff=cutoff, kept=_REJECTS_KEPT)
+        [(stored,)] = self.database.run("append", parameters, kind=kind, cutoff=cutoff)
         marks.uncounted[kind] += stored
 
         events = decoded.events
@@ -101,25 +107,37 @@ class Ledger:
             latest = pc.max(times.filter(pc.less_equal(times, min(now, until)))).as_py()
         if latest:
             marks.latest = max(marks.latest or 0, latest)
-        if kind == "decisions" and (new := set(events["detector"].unique().to_pylist()) - set(self.detectors)):
-            self._db.rows("INSERT INTO detectors SELECT unnest(?)", list(new))
-            self.detectors = [*self.detectors, *new]
+        if kind == "decisions":
+            self._note_detectors(events)
+
+    def _note_detectors(self, decisions: pa.Table) -> None:
+        latest = decisions.group_by("detector").aggregate([("time", "max")]).to_pylist()
+        if moved := {
+            r["detector"]: r["time_max"]
+            for r in latest
+            if r["time_max"] > self.detectors.get(r["detector"], self.marks.cutoff - 1)
+        }:
+            self.database.rows("DELETE FROM detectors WHERE list_contains(?, name)", [*moved])
+            self.database.rows("INSERT INTO detectors SELECT unnest(?), unnest(?)", [*moved], [*moved.values()])
+            self.detectors = self.detectors | moved
 
     def _move(self, source: str, positions: Positions) -> None:
-        self._db.rows("DELETE FROM positions WHERE source = ? AND list_contains(?, part)", source, list(positions))
+        self.database.rows("DELETE FROM positions WHERE source = ? AND list_contains(?, part)", source, list(positions))
         if kept := {part: json.dumps(position) for part, position in positions.items() if position is not None}:
-            self._db.rows("INSERT INTO positions SELECT ?, unnest(?), unnest(?)", source, [*kept], [*kept.values()])
+            self.database.rows(
+                "INSERT INTO positions SELECT ?, unnest(?), unnest(?)", source, [*kept], [*kept.values()]
+            )
 
     def count(self, kinds: list[Kind] | None = None) -> None:
         """Brings the counts up to date with the stored events."""
         due = [kind for kind in kinds or FIELDS if self.marks.uncounted[kind]]
         if not due:
             return
-        if self._scoped != self.detectors:
-            load_scopes(self._db, self._settings, self.detectors)
-            self._scoped = self.detectors
+        if self._scoped != self.detectors.keys():
+            load_scopes(self.database, self._settings, list(self.detectors))
+            self._scoped = set(self.detectors)
         with self._change():
-            counting.count(self._db, self._settings, self.marks, due)
+            counting.count(self.database, self._settings, self.marks, due)
 
     def advance(self, clock: int, expire_as_of: int | None = None) -> None:
         """Moves the clock, never back. What is past retention at `expire_as_of` is frozen, and its events go."""
@@ -137,22 +155,24 @@ class Ledger:
             longest_window = max(settings.window_lengths.values())
             marks.fine_from = max(marks.fine_from, floor(min(marks.cutoff, edge - longest_window), HOUR))
             margin = settings.join.before + 2 * counting.reach(settings, marks) if settings.join.by == "entity" else 0
-            self._db.run("expire", keep_from=floor(marks.cutoff - margin, HOUR), fine_from=marks.fine_from)
+            self.database.run("expire", keep_from=floor(marks.cutoff - margin, HOUR), fine_from=marks.fine_from)
 
     def positions(self, source: str) -> dict[str, Any]:
-        rows = self._db.rows("SELECT part, position FROM positions WHERE source = ?", source)
+        rows = self.database.rows("SELECT part, position FROM positions WHERE source = ?", source)
         return {part: json.loads(position) for part, position in rows}
 
     def tallies(self, spans: list[tuple[int, int]]) -> list[dict[Subject, Tally]]:
-        return windows.tallies(self._db, self.marks, spans)
+        return windows.tallies(self.database, self.marks, spans)
 
     def extent(self) -> windows.Extent:
-        return windows.extent(self._db)
+        return windows.extent(self.database)
 
     def reject_totals(self) -> dict[tuple[str, str], int]:
         """By source and reason."""
-        return {(source, reason): n for source, reason, n in self._db.rows("FROM reject_totals ORDER BY ALL")}
+        return {(source, reason): n for source, reason, n in self.database.rows("FROM reject_totals ORDER BY ALL")}
 
     def rejects(self) -> list[Reject]:
         """The latest of each source and reason, oldest first."""
-        return [Reject(*row) for row in self._db.rows("SELECT * EXCLUDE (batch) FROM rejects ORDER BY batch, rowid")]
+        return [
+            Reject(*row) for row in self.database.rows("SELECT * EXCLUDE (batch) FROM rejects ORDER BY batch, rowid")
+        ]

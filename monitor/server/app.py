@@ -12,14 +12,16 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from monitor.config.settings import Feed
+from monitor.decode.reasons import ADVICE
 from monitor.engine.daemon import Daemon
 from monitor.export.collector import StatusCollector
 from monitor.export.table import as_table
+from monitor.server.access import Access
 from monitor.server.ingest import Ingest
 from monitor.server.receiver import Receiver
 
 
-def make_app(daemon: Daemon, receiver: Receiver, token: str | None) -> Starlette:
+def make_app(daemon: Daemon, receiver: Receiver, access: Access) -> Starlette:
     settings = daemon.settings
     registry = CollectorRegistry()
     registry.register(StatusCollector(settings, lambda: daemon.status, daemon.now))
@@ -53,6 +55,10 @@ def make_app(daemon: Daemon, receiver: Receiver, token: str | None) -> Starlette
         lines.append(f"This is window {window} (?window={'|'.join(settings.windows)}). Prometheus scrapes /metrics.\n")
         return PlainTextResponse("\n".join(lines), headers={"X-Content-Type-Options": "nosniff"})
 
+    async def rejects(request: Request) -> Response:
+        access.check_reader(request)
+        return JSONResponse([reject._asdict() | {"advice": ADVICE[reject.reason]} for reject in daemon.status.rejects])
+
     by_path: dict[str, list[Feed]] = defaultdict(list)
     for feed in settings.feeds:
         if feed.source.http:
@@ -63,8 +69,9 @@ def make_app(daemon: Daemon, receiver: Receiver, token: str | None) -> Starlette
         Route("/-/healthy", healthy),
         Route("/-/ready", ready),
     ]
+    routes.append(Route("/api/rejects", rejects))
     routes += [
-        Route(path, Ingest(feeds, receiver, token, daemon.now).post, methods=["POST"])
+        Route(path, Ingest(feeds, receiver, access, daemon.now).post, methods=["POST"])
         for path, feeds in by_path.items()
     ]
     return Starlette(routes=routes, exception_handlers={HTTPException: _as_json})

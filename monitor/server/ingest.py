@@ -3,7 +3,6 @@
 import asyncio
 import gzip
 import hashlib
-import hmac
 import io
 import zlib
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from starlette.responses import JSONResponse, Response
 
 from monitor.config.settings import Feed
 from monitor.errors import UserError
+from monitor.server.access import Access
 from monitor.server.receiver import Overloaded, Receiver
 from monitor.sources.inbox import Post
 from monitor.sources.json_records import as_lines
@@ -30,12 +30,14 @@ class Ingest:
     # One path may carry both decisions and confirmations.
     feeds: list[Feed]
     receiver: Receiver
-    token: str | None
+    access: Access
     now: Callable[[], int]
 
     async def post(self, request: Request) -> Response:
-        self._admit(request)
-        body = _unpacked(await _read(request), request.headers.get("content-encoding", "identity"))
+        self.access.check_sender(request, self.feeds)
+        sent = await _read(request)
+        self.access.check_signatures(request, self.feeds, sent)
+        body = _unpacked(sent, request.headers.get("content-encoding", "identity"))
         try:
             lines = as_lines(body) if len(body) < _SMALL_BODY_BYTES else await run_in_threadpool(as_lines, body)
         except UserError as error:
@@ -52,15 +54,8 @@ class Ingest:
         if receipt.conflict:
             raise HTTPException(409, "this Idempotency-Key was used for another body")
         answer = {"accepted": receipt.accepted, "rejected": receipt.rejected, "rejects": receipt.rejects}
-        return JSONResponse(answer, 400 if receipt.rejected and not receipt.accepted else 200)
-
-    def _admit(self, request: Request) -> None:
-        # Browsers send Origin with every POST, and any page may aim one at the operator's loopback.
-        if "origin" in request.headers:
-            raise HTTPException(403, "web pages may not post events")
-        offered = request.headers.get("authorization", "").encode()
-        if self.token and not hmac.compare_digest(offered, f"Bearer {self.token}".encode()):
-            raise HTTPException(401, "send the token as `Authorization: Bearer ...`", {"WWW-Authenticate": "Bearer"})
+        lenient = any(feed.source.always_accept for feed in self.feeds)
+        return JSONResponse(answer, 400 if receipt.rejected and not receipt.accepted and not lenient else 200)
 
 
 def _within_limit(size: int) -> None:

@@ -6,6 +6,9 @@ import threading
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from monitor.decode.decoder import Decoder
 from monitor.decode.reasons import ADVICE
 from monitor.engine.daemon import Daemon
@@ -46,6 +49,9 @@ class Receiver(threading.Thread):
         self._requests: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
         feeds = [feed for feed in daemon.settings.feeds if feed.source.http]
         self._decoders = {feed.name: Decoder(daemon.workspace, daemon.settings, feed) for feed in feeds}
+        # Whether an incident joined by entity is too old depends on what the ledger holds.
+        by_id = daemon.settings.join.by == "id"
+        self._aged_by_time = {feed.name for feed in feeds if by_id or feed.kind != "confirmations"}
 
     def submit(self, posts: list[Post]) -> Future[Receipt]:
         """The answer comes once the posts are on disk. It may raise Overloaded."""
@@ -83,19 +89,23 @@ class Receiver(threading.Thread):
         owned = [(request.receipt, post) for request in group for post in request.posts]
         for source, decoder in self._decoders.items():
             if own := [(receipt, post) for receipt, post in owned if post.source == source and post.lines]:
-                _check(decoder, own)
+                _check(decoder, own, self._daemon.status.cutoff * (source in self._aged_by_time))
         for (receipt, _), consistent in zip(owned, self._daemon.inbox.add([post for _, post in owned]), strict=True):
             receipt.conflict |= not consistent
 
 
-def _check(decoder: Decoder, own: list[tuple[Receipt, Post]]) -> None:
+def _check(decoder: Decoder, own: list[tuple[Receipt, Post]], cutoff: int) -> None:
     """Decodes the posts as the engine will, to tell each sender what will become of its records."""
     decoded = decoder.decode(as_raw([post for _, post in own], range(len(own))), own[-1][1].received)
-    for tally in decoded.events["part"].value_counts().to_pylist():
+    is_old = pc.less(decoded.events["time"], cutoff)
+    old = decoded.events.select(["position", "part"]).filter(is_old)
+    old = old.append_column("problem", pa.repeat("too_old:time", len(old)))
+    rejects = pa.concat_tables([decoded.rejects, old], promote_options="default")
+    for tally in decoded.events["part"].filter(pc.invert(is_old)).value_counts().to_pylist():
         own[tally["values"]][0].accepted += tally["counts"]
-    for tally in decoded.rejects["part"].value_counts().to_pylist():
+    for tally in rejects["part"].value_counts().to_pylist():
         own[tally["values"]][0].rejected += tally["counts"]
-    rejects = decoded.rejects.sort_by("position")[: _REJECTS_LISTED * len(own)].drop_columns("record")
+    rejects = rejects.sort_by("position")[: _REJECTS_LISTED * len(own)].drop_columns("record")
     for reject in rejects.to_pylist():
         receipt = own[reject["part"]][0]
         reason, _, name = reject["problem"].partition(":")

@@ -9,6 +9,7 @@ import uvicorn
 
 from monitor.engine.daemon import Daemon
 from monitor.errors import UserError
+from monitor.server.access import Access
 from monitor.server.app import make_app
 from monitor.server.receiver import Receiver
 
@@ -17,12 +18,7 @@ from monitor.server.receiver import Receiver
 def serving(daemon: Daemon) -> Iterator[str]:
     """Answers requests within the block, and gives the address. Raises UserError if it cannot listen."""
     settings = daemon.settings
-    token = settings.token.read() if settings.token else None
-    if not (token or settings.on_loopback) and any(feed.source.http for feed in settings.feeds):
-        raise UserError(
-            f"On {settings.listen}, anyone who can reach it could post events. "
-            "Set `token: {env: VARIABLE}`, or listen on 127.0.0.1."
-        )
+    access = Access(settings, daemon.now)
     host, port = settings.address
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -32,7 +28,7 @@ def serving(daemon: Daemon) -> Iterator[str]:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     receiver = Receiver(daemon)
-    app = make_app(daemon, receiver, token)
+    app = make_app(daemon, receiver, access)
     config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=5)
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)

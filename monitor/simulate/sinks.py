@@ -55,21 +55,20 @@ class Topics:
         """Raises UserError if no broker answers."""
         from kafka import KafkaAdminClient, KafkaProducer, errors
 
-        from monitor.sources.kafka import client_settings
+        from monitor.sources.kafka_client import client_settings, explained
 
         self._topics = [prefix + kind for kind in Events._fields]
         self.settings: dict[str, Any] = {kind: [{"kafka": prefix + kind}] for kind in Events._fields}
         self.settings["kafka"] = {"brokers": brokers}
-        client = client_settings(Kafka(brokers=brokers))
-        try:
+        kafka = Kafka(brokers=brokers)
+        client = client_settings(kafka)
+        with explained(kafka):
             admin = KafkaAdminClient(**client)
             for topic in self._topics:
                 with suppress(errors.TopicAlreadyExistsError):
                     admin.create_topics({topic: {"num_partitions": 3}}, wait_for_metadata=True)
             admin.close()
             self._producer = KafkaProducer(**client, linger_ms=50, batch_size=2**18)
-        except errors.KafkaError as error:
-            raise UserError(f"Cannot write to Kafka at {', '.join(brokers)}: {error}") from None
         self._json = JsonWriter()
 
     def write(self, events: Events) -> None:

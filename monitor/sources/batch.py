@@ -34,8 +34,8 @@ class Raw:
     delimiter: str | None = None
     # Some bytes were not valid text, and stand as U+FFFD.
     damaged: bool = False
-    # A last line that may be half written, so that it is no reject if it cannot be read.
-    provisional: bool = False
+    # How often the file has been replaced. Among confirmations without a time, the latest edition stands.
+    edition: int = 0
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,15 @@ class Dialect:
             found.append((score, cls(candidate, tuple(cell.strip() for cell in header), length)))
         return max(found, key=lambda pair: pair[0])[1]
 
+    def looks_whole(self, last: bytes, earlier: bytes) -> bool:
+        """Whether a line without its ending has as many cells as the lines before it, and no shorter a last one."""
+        *others, row = (line.split(self.delimiter.encode()) for line in [*earlier.splitlines(), last])
+        if others and len(row) < min(map(len, others[1:] or others)):
+            return False
+        shortest = min((len(other[-1]) for other in others if len(other) >= len(row)), default=1)
+        enough = bool(others) or len(row) >= len(self.header)
+        return enough and (len(row[-1]) >= shortest or row[-1].lower() == b"true")
+
     def parse_regular(self, data: memoryview, first: int) -> pa.Table | None:
         """The records, if each line is one whole row of valid text. Arrow reads those ten times faster."""
         content, names = data.tobytes(), [f"c{index}" for index in range(len(self.header))]

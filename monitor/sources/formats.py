@@ -22,6 +22,7 @@ HEAD_BYTES = 2**16
 _LARGEST_DOCUMENT = 256 * 2**20
 _PARQUET_ROWS = 480_000
 _DOCUMENT = re.compile(rb"\s*(\[\s*[{\]]|\{ *\r?\n)")
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _GZIP, _PARQUET = b"\x1f\x8b", b"PAR1"
 
 
@@ -45,7 +46,7 @@ class OpenFile:
     def text_file(self, origin: int) -> TextFile | None:
         """Its layout if it is plain lines, which can be followed as they grow. Other files are read whole."""
         head = _head(self.stream)
-        if head.startswith((_GZIP, _PARQUET)) or self.source.encoding != "utf-8":
+        if head.startswith((_GZIP, _PARQUET, *_WORKBOOKS)) or self.source.encoding != "utf-8":
             return None
         return self._layout(head, origin)
 
@@ -53,6 +54,12 @@ class OpenFile:
         stream = self.stream
         if _head(stream).startswith(_PARQUET):
             yield from self._parquet(origin)
+            return
+        if _head(stream).startswith(_WORKBOOKS):
+            from monitor.sources.workbook import read_sheet
+
+            records, header = read_sheet(self._all_of(stream), str(self.path), self.source.sheet, self.expected)
+            yield Raw(records, str(self.path), origin, header)
             return
         if _head(stream).startswith(_GZIP):
             stream = gzip.GzipFile(fileobj=stream)
@@ -91,7 +98,10 @@ class OpenFile:
             while any(pa.types.is_struct(column.type) for column in table.schema):
                 table = table.flatten()
             header = tuple(table.column_names)
-            table = table.rename_columns([f"c{index}" for index in range(len(header))])
+            # DuckDB cannot take these two from Arrow.
+            rare = (pa.types.is_float16, pa.types.is_decimal256)
+            columns = [c.cast(pa.string()) if any(test(c.type) for test in rare) else c for c in table.columns]
+            table = pa.table(columns, [f"c{index}" for index in range(len(header))])
             yield Raw(table.append_column("position", numbered(row, len(table))), str(self.path), origin, header)
             row += len(table)
 

@@ -27,6 +27,7 @@ CREATE TABLE IF NOT EXISTS keys (
     source TEXT, key TEXT, digest TEXT, received INTEGER, PRIMARY KEY (source, key)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS keys_by_age ON keys (received);
+CREATE TABLE IF NOT EXISTS identity AS SELECT hex(randomblob(8)) AS name;
 """
 
 
@@ -65,6 +66,7 @@ class Inbox:
         self._lock = threading.Lock()
         self._db = sqlite3.connect(path, check_same_thread=False)
         self._db.executescript(_SCHEMA)
+        self.name: str = self._db.execute("SELECT name FROM identity").fetchone()[0]
 
     def add(self, posts: Sequence[Post]) -> list[bool]:
         """Stores them with one sync. A repeat is dropped; False marks a key that came with another body."""
@@ -112,13 +114,16 @@ class Inbox:
 
 
 class InboxReader:
+    """Posts leave the inbox once the ledger has them. After a crash a few may come again, and count once."""
+
     def __init__(self, inbox: Inbox, source: str, now: Callable[[], int]) -> None:
         self._inbox = inbox
         self._source = source
         self._now = now
 
     def read(self, positions: Positions) -> Iterator[Batch]:
-        number, more = positions.get("posts", 0), True
+        # Numbers mean nothing in another inbox, as when only the ledger was restored from a backup.
+        number, more = positions.get("posts", 0) if positions.get("inbox") == self._inbox.name else 0, True
         while more:
             began = self._now()
             posts, more = self._inbox.after(self._source, number)
@@ -126,10 +131,12 @@ class InboxReader:
                 yield Batch(complete_at=began)
                 return
             number = max(posts)
-            yield Batch(as_raw([*posts.values()], [*posts]), {"posts": number}, None if more else began)
+            reached = {"inbox": self._inbox.name, "posts": number}
+            yield Batch(as_raw([*posts.values()], [*posts]), reached, None if more else began)
 
     def stored(self, positions: Positions) -> None:
-        self._inbox.discard(self._source, positions["posts"], self._now())
+        if positions.get("posts"):
+            self._inbox.discard(self._source, positions["posts"], self._now())
 
     def reset(self) -> None:
         """The inbox belongs to the daemon."""

@@ -1,109 +1,142 @@
-"""One Kafka topic: every partition, from the positions that the ledger holds."""
+"""One Kafka topic: every partition, from the positions that the ledger holds.
+
+The positions are an offset for each partition's number, and these: `topic_id`, and the running totals
+`lost` (records that expired unread) and `resets` (times that the topic was made anew or cut back).
+"""
 
 import logging
 import time
-from collections.abc import Callable, Iterator
-from operator import attrgetter
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
-from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, OffsetAndMetadata, TopicPartition, errors
+from kafka.admin import OffsetSpec
 
 from monitor.config.kafka import Kafka
+from monitor.config.source import Source
 from monitor.errors import UserError
 from monitor.sources.batch import Batch, Positions, Raw, new_origin
-from monitor.sources.json_records import as_text
+from monitor.sources.kafka_client import TIMEOUT_MS, client_settings, explained
+from monitor.sources.kafka_messages import Messages
 
 log = logging.getLogger(__name__)
 
-_TIMEOUT_MS = 10_000
 _BATCH_RECORDS = 200_000
 _BATCH_BYTES = 32 * 2**20
 _BATCH_SECONDS = 2
 _STALLED_SECONDS = 30
-
-
-def client_settings(kafka: Kafka) -> dict[str, Any]:
-    return {
-        "bootstrap_servers": kafka.brokers,
-        "client_id": "detector-monitor",
-        "bootstrap_timeout_ms": _TIMEOUT_MS,
-    }
+_DESCRIBE_EVERY_SECONDS = 5
 
 
 class KafkaTopic:
-    def __init__(self, topic: str, kafka: Kafka, expected: set[str], now: Callable[[], int]) -> None:
+    def __init__(self, topic: str, source: Source, kafka: Kafka, expected: set[str], now: Callable[[], int]) -> None:
+        """Raises UserError if a secret, a certificate or an extra is missing."""
+        client_settings(kafka)
         self._topic = topic
         self._kafka = kafka
-        self._headers = [path.removeprefix("$header.") for path in expected if path.startswith("$header.")]
-        self._wants_key = "$key" in expected
+        self._messages = Messages(expected, kafka.schema_registry if source.format == "avro" else None)
         self._now = now
+        self._admin: Any = None
         self._consumer: Any = None
+        self._describe_at = 0.0
+        # Wall times at which the topic had these ends, which have not been reached: the oldest, and the latest.
+        self._goals: list[tuple[int, dict[Any, int]]] = []
         self._stored: dict[str, int] = {}
         self._committed: dict[str, int] = {}
 
     def read(self, positions: Positions) -> Iterator[Batch]:
+        with explained(self._kafka):
+            yield from self._round(positions)
+
+    def _round(self, positions: Positions) -> Iterator[Batch]:
         began = self._now()
-        partitions = self._assign(positions)
-        # Under read_committed this is the last stable offset, which `highwater` is not.
-        ends = self._consumer.end_offsets(partitions, _TIMEOUT_MS)
+        if self._consumer and time.monotonic() < self._describe_at:
+            highs = self._highs(self._consumer.assignment())
+            if all(positions.get(str(p.partition)) == high for p, high in highs.items()):
+                self._commit_for_lag_tools()
+                yield Batch(complete_at=began)
+                return
+        partitions, found = self._assign(positions)
+        highs = self._highs(partitions)
+        # Under read_committed this is the last stable offset. An open transaction keeps it below the high one.
+        ends = self._consumer.end_offsets(partitions, TIMEOUT_MS)
+        self._goals = [*self._goals[:1], (began, highs)]
         reached = dict(positions)
         while True:
             self._commit_for_lag_tools()
             tables, damaged = self._poll(ends)
             # Transactions and compaction leave gaps, so the consumer's position counts, not the last offset.
             offsets = {partition: self._position(partition) for partition in partitions}
-            moved = {str(p.partition): at for p, at in offsets.items() if reached.get(str(p.partition)) != at}
+            found |= {str(partition.partition): offset for partition, offset in offsets.items()}
+            moved = {part: position for part, position in found.items() if reached.get(part) != position}
             reached |= moved
-            waiting = frozenset(p.partition for p in partitions if offsets[p] < ends[p])
+            met = [at for at, goal in self._goals if all(offsets[p] >= high for p, high in goal.items())]
+            self._goals = [goal for goal in self._goals if goal[0] not in met]
             yield Batch(
                 Raw(pa.concat_tables(tables), self._topic, new_origin(), damaged=damaged) if tables else None,
                 moved,
-                complete_at=None if waiting else began,
-                waiting=waiting,
-                lag=sum(max(ends[p] - offsets[p], 0) for p in partitions),
+                complete_at=max(met, default=None),
+                waiting=frozenset(p.partition for p in partitions if offsets[p] < highs[p]),
+                lag=sum(max(highs[p] - offsets[p], 0) for p in partitions),
             )
-            if not waiting:
+            if all(offsets[p] >= ends[p] for p in partitions):
                 return
 
-    def _assign(self, positions: Positions) -> list[Any]:
-        if self._consumer is None:
-            self._consumer = KafkaConsumer(
-                **client_settings(self._kafka),
-                group_id=self._kafka.group,
-                enable_auto_commit=False,
-                auto_offset_reset="earliest",
-                isolation_level="read_committed",
-                allow_auto_create_topics=False,
-                metadata_max_age_ms=10_000,
-                max_partition_fetch_bytes=4 * 2**20,
-                fetch_max_bytes=16 * 2**20,
-                fetch_max_wait_ms=100,
-                metrics_enabled=False,
-            )
-        numbers = sorted(self._consumer.partitions_for_topic(self._topic))
-        if not numbers:
-            raise UserError(f'Kafka has no topic "{self._topic}", or does not let us see it.')
-        partitions = [TopicPartition(self._topic, number) for number in numbers]
-        if set(partitions) != self._consumer.assignment():
-            self._consumer.assign(partitions)
-            firsts = self._consumer.beginning_offsets(partitions, _TIMEOUT_MS)
-            ends = self._consumer.end_offsets(partitions, _TIMEOUT_MS)
-            for partition in partitions:
-                offset = positions.get(str(partition.partition), firsts[partition])
-                if not firsts[partition] <= offset <= ends[partition]:
-                    log.warning(
-                        "%s[%d] no longer has offset %d: records expired, or the topic was made anew. "
-                        "Reading on from %d.",
-                        *(self._topic, partition.partition, offset, firsts[partition]),
-                    )
-                    offset = firsts[partition]
-                self._consumer.seek(partition, offset)
-        return partitions
+    def _highs(self, partitions: Iterable[Any]) -> dict[Any, int]:
+        found = self._admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST), timeout_ms=TIMEOUT_MS)
+        return {partition: end.offset for partition, end in found.items()}
+
+    def _assign(self, positions: Positions) -> tuple[list[Any], dict[str, Any]]:
+        """The partitions, and the positions other than offsets that have changed."""
+        self._admin = self._admin or KafkaAdminClient(**client_settings(self._kafka))
+        [topic] = self._admin.describe_topics([self._topic])
+        if topic["error_code"]:
+            reason = errors.for_code(topic["error_code"]).__name__
+            raise UserError(f'Kafka has no topic "{self._topic}", or does not let us see it ({reason}).')
+        partitions = [TopicPartition(self._topic, number) for number in range(len(topic["partitions"]))]
+        found: dict[str, Any] = {"topic_id": str(topic.get("topic_id"))}
+        remade = positions.get("topic_id", found["topic_id"]) != found["topic_id"]
+        self._describe_at = time.monotonic() + _DESCRIBE_EVERY_SECONDS
+        ends = self._highs(partitions)
+        cut_back = any(positions.get(str(p.partition), 0) > ends[p] for p in partitions)
+        if self._consumer and not (remade or cut_back) and set(partitions) == self._consumer.assignment():
+            return partitions, found
+
+        self._connect(partitions)
+        firsts = self._consumer.beginning_offsets(partitions, TIMEOUT_MS)
+        offsets = {p: firsts[p] if remade else positions.get(str(p.partition), firsts[p]) for p in partitions}
+        if lost := sum(max(firsts[p] - offsets[p], 0) for p in partitions):
+            log.error("%d records of %s expired before they were read. The counts lack them.", lost, self._topic)
+            found["lost"] = positions.get("lost", 0) + lost
+        if remade or cut_back:
+            log.error("%s was made anew or cut back. Reading it from its start; unread records are lost.", self._topic)
+            found["resets"] = positions.get("resets", 0) + 1
+        for p in partitions:
+            self._consumer.seek(p, offsets[p] if firsts[p] <= offsets[p] <= ends[p] else firsts[p])
+        # A topic that was made anew may have fewer partitions.
+        return partitions, {part: None for part in positions if remade and part.isdigit()} | found
+
+    def _connect(self, partitions: list[Any]) -> None:
+        self._close_consumer()
+        self._goals = []
+        self._consumer = KafkaConsumer(
+            **client_settings(self._kafka),
+            group_id=self._kafka.group,
+            enable_auto_commit=False,
+            # An offset that is gone must fail the round, so that the next one counts what was lost.
+            auto_offset_reset="none",
+            isolation_level="read_committed",
+            allow_auto_create_topics=False,
+            max_partition_fetch_bytes=4 * 2**20,
+            fetch_max_bytes=16 * 2**20,
+            fetch_max_wait_ms=100,
+            metrics_enabled=False,
+        )
+        self._consumer.assign(partitions)
 
     def _position(self, partition: Any) -> int:
-        offset = self._consumer.position(partition, _TIMEOUT_MS)
+        offset = self._consumer.position(partition, TIMEOUT_MS)
         if offset is None:
             raise UserError(f"{self._topic}[{partition.partition}]: the broker does not say where we are.")
         return int(offset)
@@ -120,44 +153,33 @@ class KafkaTopic:
                 break
             if waited > _STALLED_SECONDS:
                 raise UserError(f"{self._topic} has unread records, but the brokers do not deliver them.")
-            for records in self._consumer.poll(200, max_records=20_000).values():
-                table, bad_text = self._as_table(records)
+            for messages in self._consumer.poll(200, max_records=20_000).values():
+                table, bad_text = self._messages.as_table(messages)
                 tables.append(table)
                 count, size, damaged = count + len(table), size + table.nbytes, damaged or bad_text
         return tables, damaged
-
-    def _as_table(self, records: list[Any]) -> tuple[pa.Table, bool]:
-        def column(name: str, kind: pa.DataType) -> pa.Array:
-            return pa.array(list(map(attrgetter(name), records)), kind)
-
-        texts = {"text": column("value", pa.binary())}
-        if self._wants_key:
-            texts["$key"] = column("key", pa.binary())
-        for name in self._headers:
-            texts[f"$header.{name}"] = pa.array([dict(record.headers).get(name) for record in records], pa.binary())
-        converted = {name: as_text(values) for name, values in texts.items()}
-        partition = records[0].partition
-        table = {
-            "position": column("offset", pa.int64()),
-            "part": pa.repeat(partition, len(records)),
-            "received": pc.multiply(column("timestamp", pa.int64()), 1000),
-            "mark": pa.repeat(f"{self._topic}[{partition}]", len(records)),
-            **{name: values for name, (values, _) in converted.items()},
-        }
-        return pa.table(table), any(damaged for _, damaged in converted.values())
 
     def _commit_for_lag_tools(self) -> None:
         stored = self._stored
         if self._kafka.group and stored != self._committed:
             self._committed = stored
-            self._consumer.commit_async(
-                {TopicPartition(self._topic, int(part)): OffsetAndMetadata(at, "", -1) for part, at in stored.items()}
-            )
+            offsets = {
+                partition: OffsetAndMetadata(stored[str(partition.partition)], "", -1)
+                for partition in self._consumer.assignment()
+                if stored.get(str(partition.partition)) is not None
+            }
+            self._consumer.commit_async(offsets)
 
     def stored(self, positions: Positions) -> None:
         self._stored = {**self._stored, **positions}
 
-    def reset(self) -> None:
+    def _close_consumer(self) -> None:
         consumer, self._consumer = self._consumer, None
         if consumer:
             consumer.close(autocommit=False, timeout_ms=1000)
+
+    def reset(self) -> None:
+        admin, self._admin = self._admin, None
+        self._close_consumer()
+        if admin:
+            admin.close()

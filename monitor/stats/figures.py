@@ -128,14 +128,16 @@ def _found_and_lost(
     """The detected and the missed incidents, scaled for the decisions that have no label."""
     if evidence.itemwise:
         return alerts.positives, others.positives
+    unseen = evidence.incidents.of("covered", False, {"unseen"}).n
+    judged = missed - unseen
     if settings.join.by == "entity":
-        # Many decisions share one incident, so the unlabelled ones say nothing of how many were missed.
-        return Sample(detected), Sample(missed)
-    judged = evidence.incidents.of("covered", False, {"judged"}).n
-    estimated = judged * others.positives.scale
-    # Where non-alerts are sampled, the incidents with no decision are those that the weights stand for.
-    lost = max(estimated, missed) if others.sampled else estimated + missed - judged
-    return Sample(detected, alerts.positives.scale), Sample(missed, lost / missed if missed else others.scale)
+        # An incident that lasts meets a sampled decision whatever the sampling rate, so weights do not scale it.
+        found, lost = Sample(detected, alerts.label_scale), judged * others.label_scale + unseen
+    else:
+        found, estimated = Sample(detected, alerts.positives.scale), judged * others.positives.scale
+        # Where non-alerts are sampled, the incidents with no decision are those that the weights stand for.
+        lost = max(estimated, missed) if others.sampled else estimated + unseen
+    return found, Sample(missed, lost / missed if missed else others.scale)
 
 
 def _rates(alerts: Side, fn: Sample, tn: Sample) -> Rates:

@@ -46,13 +46,17 @@ class Side:
         everything = self.positive.weight + self.negative.weight + self.unlabelled.weight
         return everything / self.labelled if self.labelled else 1.0
 
+    @property
+    def label_scale(self) -> float:
+        """The part of the scale that is due to missing labels."""
+        return 1 + self.unlabelled.weight / (self.positive.weight + self.negative.weight) if self.labelled else 1.0
+
     def sample(self, cell: Tally) -> Sample:
         if not cell.n:
             return Sample(0, self.scale)
         # Unequal weights carry less evidence than their number: this is Kish's effective size.
         weight = cell.weight_squared / cell.weight
-        unlabelled = self.unlabelled.weight / (self.positive.weight + self.negative.weight)
-        return Sample(cell.weight / weight, weight * (1 + unlabelled))
+        return Sample(cell.weight / weight, weight * self.label_scale)
 
     @property
     def positives(self) -> Sample:

@@ -8,7 +8,7 @@ from monitor.config.settings import Settings
 from monitor.events import SEGMENT_SEPARATOR
 from monitor.stats.figures import Evidence
 from monitor.stats.tally import FLEET, Subject, Tally
-from monitor.times import DAY, ceil, floor
+from monitor.times import DAY
 
 Tallies = Mapping[Subject, Tally]
 
@@ -34,11 +34,14 @@ class WindowCounts:
         """Every detector and fleet, and the segments that have something settled or pending."""
         segments = set()
         for subject in (*self.tallies, *pending):
-            if subject.segment is not None and (subject.scope == "detector" or self._lone):
-                segments.add(subject if subject.scope == "detector" else self._lone_in(subject.segment))
+            if subject.segment is not None and subject.scope == "detector":
+                segments.add(subject)
+            elif subject.segment is not None and self._lone:
+                segments.add(Subject("detector", self.detectors[0], subject.segment))
+        active = set(self.detectors)
         return [
             *(Subject("detector", name) for name in self.detectors),
-            *sorted(segments),
+            *sorted(segment for segment in segments if segment.name in active),
             *(Subject("group", name) for name in self.settings.groups),
             FLEET,
         ]
@@ -60,9 +63,8 @@ class WindowCounts:
         slots, slot_total = None, 0
         if self.settings.slots and subject.segment is None:
             every = self.settings.slots.every
-            first = max(ceil(self.start, every), floor(self.since, every))
             slots = self._tally(owner)
-            slot_total = max(ceil(self.end, every) - first, 0) // every * self.settings.slots.entities
+            slot_total = max(self.end // every - max(self.start, self.since) // every, 0) * self.settings.slots.entities
         return Evidence(
             decisions=own,
             incidents=incidents,
@@ -81,9 +83,6 @@ class WindowCounts:
     def _lone(self) -> bool:
         """A lone detector covers everything, unless `covers` says otherwise."""
         return len(self.detectors) == 1 and self.detectors[0] not in self.settings.covers
-
-    def _lone_in(self, segment: str) -> Subject:
-        return Subject("detector", self.detectors[0], segment)
 
     @cached_property
     def _without_segments(self) -> set[Subject]:

@@ -117,3 +117,8 @@ def test_a_long_input_shows_progress_on_a_terminal(tmp_path):
         assert json.load(process.stdout)["detectors"]
     os.close(screen)
     assert b"Counting" in shown
+
+
+def test_a_mapped_path_that_no_record_has_is_pointed_out(tmp_path):
+    config = inputs(tmp_path, BY_ID | {"decisions": {"fields": {"end": "resolved_at"}}})
+    assert "No record of decisions has `resolved_at`" in monitor("report", config).out

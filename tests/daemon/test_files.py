@@ -88,6 +88,17 @@ def test_a_file_that_cannot_be_read_holds_the_clock(config, tmp_path):
         running.until(Scrape.matrix, (8, 2, 2, 88))
 
 
+def test_a_mended_mapping_or_filter_reads_the_file_again(config):
+    right = config.read_text()
+    for wrong in ("fields: {incident: typo}", f"where: {{id: {T0}-0}}"):
+        config.write_text(right.replace("file: confirmations", f"file: confirmations\n  {wrong}"))
+        with daemon(config) as running:
+            assert running.until_ready().matrix()[0] == wrong.startswith("where")
+    config.write_text(right)
+    with daemon(config) as running:
+        assert running.until_ready().matrix() == (8, 2, 2, 88)
+
+
 def test_a_second_daemon_on_the_same_state_is_refused(config):
     with daemon(config):
         second = monitor("run", config)

@@ -8,7 +8,7 @@ import pytest
 
 from monitor.config.settings import Settings
 from monitor.decode.decoder import Decoder
-from monitor.engine.pump import Intake
+from monitor.engine.intake import Intake
 from monitor.sources.follow import FollowedFiles
 from monitor.times import now
 from tests.support.feeding import workspace
@@ -81,10 +81,39 @@ def test_a_last_line_without_its_ending_is_taken_once(log, start, record):
     log.write(start + record("a") + record("b").rstrip())
     assert log.round() == ["a", "b"]
     assert log.round() == []
-    log.write("\n" + record("c").rstrip())
+    log.write("\n" + record("c").rstrip(), age=700)
     assert log.round() == ["c"]
     log.write("\n")
     assert log.round() == []
+
+
+def test_a_line_cut_in_its_last_cell_makes_no_event_of_its_own(log):
+    found = []
+    for piece in ("time,alert,id\nT,true,1001\nT,true,10", "02\nT,true,1003\nT,true,1004", "5\n"):
+        log.write(piece.replace("T,", "2026-01-01,"))
+        found += log.round()
+    assert found == ["1001", "1002", "1003", "10045"]
+
+
+def test_a_broken_last_line_is_rejected_in_the_end(log):
+    log.write(line("a") + line("b")[:9])
+    assert log.round() == ["a"]
+    log.write(" ", age=700)
+    assert log.round() == ["bad_json"]
+
+
+def test_what_a_file_proved_about_its_dates_and_numbers_survives_a_restart(log):
+    log.write("id;time;alert;score\na;25/12/2025;1;12,5\n")
+    assert log.round() == ["a"]
+    log.write("b;01/01/2026;1;1.200\n")
+    assert log.round() == ["b"]
+
+
+def test_a_file_that_has_gone_is_a_failure(log):
+    log.write(line("a"))
+    log.round()
+    log.path.unlink()
+    assert "no such file" in log.round()
 
 
 def test_a_rotated_file_is_read_to_its_end(log):
@@ -92,9 +121,8 @@ def test_a_rotated_file_is_read_to_its_end(log):
     log.round()
     log.write(line("b"))
     log.path.rename(log.path.with_suffix(".1"))
-    assert log.round() == ["b"]
     log.write(line("c"))
-    assert log.round() == ["c"]
+    assert log.round() == ["b", "c"]
 
 
 def test_a_rotated_file_that_the_pattern_matches_is_not_read_again(tmp_path):

@@ -61,6 +61,20 @@ def test_the_sender_learns_which_records_were_bad(running):
     running.until(lambda s: s.value("detector_monitor_rejected_total", source="/alerts", reason="bad_time"), 2)
     until_alerts(running, "mixed", 2)
     assert "soon" not in running.http.get("/").text
+    kept = [reject for reject in running.http.get("/api/rejects").json() if reject["value"] == "soon"]
+    assert [(reject["place"][-2:], json.loads(reject["record"])["detector"]) for reject in kept] == [
+        (":2", "mixed"),
+        (":1", "mixed"),
+    ]
+    assert running.http.get("/api/rejects", headers={"Host": "example.org"}).status_code == 403
+
+
+def test_the_sender_learns_that_a_record_is_too_old(running):
+    until_alerts(running, "clock", 0)
+    answer = running.http.post("/alerts", json=page("ancient", time=T0 - 40 * DAY))
+    assert (answer.status_code, answer.json()["rejects"][0]["reason"]) == (400, "too_old")
+    scrape = running.until(lambda s: s.value("detector_monitor_rejected_total", source="/alerts", reason="too_old"), 1)
+    assert not scrape.all("detector_outcomes", detector="ancient")
 
 
 def test_a_retry_with_the_same_key_counts_once(running):
@@ -102,6 +116,14 @@ def test_what_was_acknowledged_survives_a_kill(tmp_path):
         list(senders.map(lambda event: first.http.post("/alerts", json=event).raise_for_status(), events))
     with daemon(config) as second:
         assert second.until_ready().matrix(detector="durable")[1] == 200
+        second.stop()
+
+    # As when only the ledger is restored from a backup.
+    for file in tmp_path.glob("state/inbox.*"):
+        file.unlink()
+    with daemon(config) as third:
+        third.http.post("/alerts", json=page("durable"))
+        until_alerts(third, "durable", 201)
 
 
 def test_a_token_guards_ingest_and_stays_out_of_the_log(tmp_path):

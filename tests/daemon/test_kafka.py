@@ -6,7 +6,7 @@ from contextlib import closing
 from random import Random
 
 import pytest
-from kafka import KafkaConsumer, KafkaProducer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
 from tests.support.cases import as_file_settings, random_events
 from tests.support.inputs import BY_ID, DAY, HOUR, T0, items, matrix, monitor, write_settings
@@ -119,6 +119,75 @@ def test_aborted_transactions_are_not_counted_and_markers_do_not_hold_the_clock(
         running.until_ready()
         scrape = running.until(Scrape.matrix, (0, 2, 0, 0))
     assert scrape.value("detector_monitor_source_up", source=topics[0]) == 1
+
+
+def test_an_open_transaction_holds_the_clock(tmp_path, broker):
+    topics, (decisions, confirmations) = (new_topic(broker, 1), new_topic(broker, 1)), items(tp=1)
+    with daemon(configure(tmp_path, broker, *topics)) as running:
+        running.until_ready()
+        with closing(KafkaProducer(bootstrap_servers=broker, transactional_id=topics[1])) as producer:
+            producer.init_transactions()
+            producer.begin_transaction()
+            producer.send(topics[1], json.dumps(confirmations[0]).encode()).get(30)
+            running.until(lambda scrape: scrape.value("detector_monitor_source_lag_records", source=topics[1]), 1)
+            produce(broker, topics[0], [*decisions, LAST])
+            running.until(lambda scrape: scrape.value("detector_monitor_records_total", source=topics[0]), 2)
+            held = running.until(lambda s: s.value("detector_monitor_source_lag_seconds", source=topics[1]) > 4, True)
+            assert not held.all("detector_outcomes")
+            producer.commit_transaction()
+        running.until(Scrape.matrix, (1, 0, 0, 0))
+
+
+def test_one_topic_carries_both_kinds_and_gains_a_partition(tmp_path, broker):
+    topic, (decisions, confirmations) = new_topic(broker, 1), items(tp=2, fp=1)
+    produce(broker, topic, [event | {"kind": "score"} for event in (*decisions, LAST)])
+    sources = {
+        "decisions": [{"kafka": topic, "where": {"kind": "score"}}],
+        "confirmations": [{"kafka": topic, "where": {"kind": "label"}}],
+    }
+    common = {"kafka": {"brokers": [broker]}, "listen": "127.0.0.1:0", "clock": "events"}
+    with daemon(write_settings(tmp_path, BY_ID | sources | common)) as running:
+        assert running.until_ready().matrix() == (0, 3, 0, 0)
+        with closing(KafkaAdminClient(bootstrap_servers=broker)) as admin:
+            admin.create_partitions({topic: 2})
+        produce(broker, topic, [event | {"kind": "label"} for event in confirmations], lambda _: {"partition": 1})
+        running.until(Scrape.matrix, (2, 1, 0, 0))
+
+
+def test_records_that_expired_unread_are_counted_as_lost(tmp_path, broker):
+    topics = new_topic(broker, 1), new_topic(broker, 1)
+    config = configure(tmp_path, broker, *topics)
+    produce(broker, topics[0], [*items(fp=2)[0], LAST])
+    with daemon(config) as running:
+        assert running.until_ready().value("detector_monitor_lost_records_total", source=topics[0]) == 0
+    produce(broker, topics[0], items(fp=5, time=T0 + 1)[0])
+    with closing(KafkaAdminClient(bootstrap_servers=broker)) as admin:
+        admin.delete_records({TopicPartition(topics[0], 0): 7})
+    for _ in range(2):
+        with daemon(config) as running:
+            scrape = running.until_ready()
+        assert scrape.matrix() == (0, 3, 0, 0)
+        assert scrape.value("detector_monitor_lost_records_total", source=topics[0]) == 4
+
+
+def test_a_topic_that_is_made_anew_is_read_from_its_start(tmp_path, broker):
+    topics = new_topic(broker, 2), new_topic(broker, 1)
+    config = configure(tmp_path, broker, *topics)
+
+    def remake(count):
+        with closing(KafkaAdminClient(bootstrap_servers=broker)) as admin:
+            admin.delete_topics([topics[0]])
+        produce(broker, new_topic(broker, 1, topics[0]), items(fp=count, time=T0 + count)[0])
+
+    produce(broker, topics[0], [*items(fp=5)[0], LAST])
+    with daemon(config) as running:
+        assert running.until_ready().matrix() == (0, 5, 0, 0)
+    remake(8)
+    with daemon(config) as running:
+        assert running.until_ready().matrix() == (0, 13, 0, 0)
+        remake(3)
+        scrape = running.until(Scrape.matrix, (0, 16, 0, 0))
+    assert scrape.value("detector_monitor_topic_resets_total", source=topics[0]) == 2
 
 
 @pytest.mark.parametrize("codec", ["gzip", "snappy", "lz4", "zstd"])

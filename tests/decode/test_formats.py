@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 from monitor.errors import UserError
 from monitor.sources import text_file
@@ -27,6 +28,25 @@ def parquet(columns):
     file = io.BytesIO()
     pq.write_table(pa.table(columns), file)
     return file.getvalue()
+
+
+def workbook(**sheets):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"default_date_format": "dd/mm/yy hh:mm"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for index, row in enumerate(rows):
+                sheet.write_row(index + 1, 1, row)
+    return file.getvalue()
+
+
+SHEET = [
+    ["Scores in January"],
+    ["ID", "Time", "Alert", "Score"],
+    [1, datetime.fromisoformat("2026-01-01"), True, 0.5],
+    [],
+    ["é", datetime.fromisoformat("2026-01-01T00:00:01"), False, 1234],
+]
 
 
 def essentials(events):
@@ -51,6 +71,7 @@ SAVED = {
     "trailing delimiters": CSV.replace("5\n", "5,,\n"),
     "header repeated": CSV + CSV.splitlines()[0],
     "a note over several lines": CSV.replace("score\n", "score,note\n").replace("5\n", '5,"a,\n""b""\n\n"\n'),
+    "xlsx": workbook(Notes=[["Exported for the audit"]], Scores=SHEET),
     "parquet": parquet(
         {
             "id": ["1", "é"],
@@ -58,6 +79,7 @@ SAVED = {
             "alert": [True, False],
             "score": [0.5, 1234.0],
             "unused": [[1], None],
+            "rare": pa.array([1, 2], pa.decimal256(40, 0)),
         }
     ),
 }
@@ -82,6 +104,13 @@ def test_parquets_structs_and_lists(tmp_path):
     content = parquet({"case": [{"alerts": [1, 2], "closed": T0}], "incident": [1]})
     events, _ = read(tmp_path, content, "confirmations", fields={"id": "case.alerts", "time": "case.closed"})
     assert sorted(event["id"] for event in events) == ["1", "2"]
+
+
+def test_a_workbooks_sheet_is_named_where_several_fit(tmp_path):
+    content = workbook(January=SHEET, February=[*SHEET[:2], [1234567890123456, *SHEET[2][1:]]])
+    with pytest.raises(UserError, match="January, February could all be meant"):
+        read(tmp_path, content)
+    assert read(tmp_path, content, sheet="February") == ([], [(4, "rounded_id:id")])
 
 
 def test_a_broken_row_costs_only_itself(tmp_path):
@@ -116,6 +145,7 @@ def test_another_encoding_is_never_guessed(tmp_path):
         (CSV.encode("utf-16"), "encoding: utf-16"),
         (gzip.compress(CSV.encode())[:-12], "cannot be read"),
         (SAVED["parquet"][:-20], "cannot be read"),
+        (SAVED["xlsx"][:-40], "cannot be read as a workbook"),
         (SAVED["json array"][:-5], "not a valid JSON array"),
     ],
 )

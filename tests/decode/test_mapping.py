@@ -1,5 +1,6 @@
 import pytest
 
+from monitor.errors import UserError
 from monitor.events import Verdict
 from monitor.times import HOUR, MINUTE, SECOND
 from tests.decode.reading import read
@@ -27,6 +28,8 @@ RECORD = {
         (["absent", "payment.empty", "payment.id", "state"], "7"),
         ({"join": ["payment.id", {"value": "a|b"}]}, r"7|a\|b"),
         ({"path": "state", "map": {"open": "o"}}, "o"),
+        ({"path": "state", "lower": True, "remove": "^o"}, "pen"),
+        ({"when": {"state": "open"}}, "true"),
         ({"path": "state", "map": {"closed": "c"}}, "Open"),
         ({"path": "state", "map": {"closed": "c"}, "otherwise": "other"}, "other"),
         ({"when": {"payment.id": [6, 7.0], "state": {"not": "closed"}}, "then": "state"}, "Open"),
@@ -99,3 +102,8 @@ def test_an_end_given_as_a_duration(tmp_path):
     records = [RECORD | {"id": 1, "for": length} for length in (90, "90", "1h30m", "01:30:00", "1 hour 30 minutes")]
     events, _ = read(tmp_path, records, fields={"duration": "for"}, duration_unit="m")
     assert [event["end"] - event["time"] for event in events] == [HOUR + 30 * MINUTE] * 5
+
+
+def test_a_pattern_that_is_wrong_is_a_fault_of_the_settings(tmp_path):
+    with pytest.raises(UserError, match="cannot be decoded"):
+        read(tmp_path, [RECORD], fields={"id": {"path": "state", "remove": "("}})

@@ -30,6 +30,7 @@ def test_times(tmp_path):
         *("2026-03-04 16:06:07 +01:00", "2026-03-04 15:06:07 UTC", "2026-03-04 15:06:07 +0000 UTC"),
         *("2026/03/04 15:06:07", "4.3.2026 15:06:07", "04.03.26 15:06:07", "2026-03-04 3:06:07 PM"),
         *("Wed, 04 Mar 2026 15:06:07 GMT", "March 4, 2026 3:06:07 PM", "4-Mar-2026 15:06:07"),
+        *("2026-03-04 16:06:07 +0100 CET", "2026-03-04T16:06:07+01:00[Europe/Berlin]", "2026-03-04 3:06:07PM"),
         *(EPOCH, float(EPOCH), str(EPOCH), EPOCH * 10**3, EPOCH * 10**6, EPOCH * 10**9, EPOCH * 1000.0),
     ]
     fractions = [
@@ -156,6 +157,9 @@ def test_ends(tmp_path):
         # Placeholders for "not ended yet".
         "0001-01-01T00:00:00Z": start + DAY,
         "9999-12-31": start + DAY,
+        0: "bad_time",
+        3600: "bad_time",
+        20260101103000: "bad_time",
     }
     check(tmp_path, "end", expected)
 
@@ -181,3 +185,32 @@ def test_a_bad_record_costs_only_itself(tmp_path, kind):
         (8, "too_large"),
         (9, "missing_time"),
     ]
+
+
+def test_a_value_that_overflows_costs_only_its_record(tmp_path):
+    lengths = ["1h", "2000000000 days", "PT1H", "9999999 months", 3600]
+    records = [{"id": 1, "time": EPOCH, "alert": True, "for": length} for length in lengths]
+    events, rejects = read(tmp_path, records, fields={"duration": "for"})
+    assert [event["end"] - event["time"] for event in events] == [HOUR] * 3
+    assert rejects == [(2, "bad_value"), (4, "bad_value")]
+
+
+def test_half_an_emoji_in_another_field_does_no_harm(tmp_path):
+    assert read(tmp_path, [{"id": 1, "time": EPOCH, "alert": True, "note": "cut \ud83d"}])[1] == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (["score,rules", '1.125,"3,7"', "1.500,"], [1.125, 1.5]),
+        (["score;rules", "1.125;", "0.5;"], [1.125, 0.5]),
+        (["score;rules", "1.125;", "0,5;"], [1125, 0.5]),
+        (["score;rules", "1.125;0,5", "2;"], [2]),
+    ],
+)
+def test_only_mapped_numbers_prove_the_decimal_mark(tmp_path, rows, expected):
+    delimiter = rows[0][5]
+    starts = [delimiter.join(cells) for cells in [("id", "time", "alert", ""), *[("1", "2026-01-01", "1", "")] * 2]]
+    events, rejects = read(tmp_path, "".join(f"{start}{row}\n" for start, row in zip(starts, rows, strict=True)))
+    assert [event["score"] for event in events] == expected
+    assert rejects == [(2, "ambiguous_number:score")] * (2 - len(expected))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.inputs import BY_ENTITY, BY_ID, DAY, HOUR, T0, items, matrix, report_on
+from tests.support.inputs import BY_ENTITY, BY_ID, DAY, HOUR, T0, items, matrix, report, report_on, write_inputs
 
 
 def joined(settings, **join):
@@ -196,3 +196,42 @@ def test_a_score_at_the_threshold_is_an_alert_and_a_given_alert_wins(tmp_path):
     result = report_on(tmp_path, BY_ID | {"thresholds": {"default": 0.6}}, decisions, [])
     assert matrix(result["detectors"][0]) == (0, 1, 0, 2)
     assert result["rejected"] == {"missing_threshold": 1, "missing_alert": 1}
+
+
+def test_a_slot_settles_only_when_it_has_ended(tmp_path):
+    settings = BY_ENTITY | {"slots": {"every": "1d", "entities": 1}}
+    pages = [alert(after, entity="db") for after in (0, DAY + 12 * HOUR)]
+    [row] = report_on(tmp_path, settings, pages, [], "--as-of", T0 + DAY + 12 * HOUR + 600)["detectors"]
+    assert (row["pending"], row["slots"]["total"], row["slots"]["with_false_alert"]) == (1, 1, 1)
+
+
+def test_covers_reads_lists_and_any_letter_case(tmp_path):
+    incidents = [
+        outage(n, n, category=value) for n, value in enumerate(["disk", "Disk", ["net", "disk"], ["diskette"]])
+    ]
+    result = report_on(
+        tmp_path, BY_ENTITY | {"covers": {"default": {"category": "disk"}}}, [alert(entity="db")], incidents
+    )
+    assert (rows(result)["default"]["incidents"], rows(result)["default"]["detected"]) == (3, 1)
+
+
+def test_equal_lines_from_two_volume_sources_both_count(tmp_path):
+    config = write_inputs(tmp_path, BY_ID | {"population": "alerts"}, decisions=[alert(id=1)], confirmations=[])
+    (tmp_path / "volume").write_text(f"time,count\n{T0},100\n")
+    config.write_text(config.read_text() + "volume: [{file: volume}, {file: volume}]\n")
+    assert report(config, "--as-of", "now")["detectors"][0]["tn"] == 199
+
+
+def test_by_entity_an_audited_miss_stands_for_the_unaudited(tmp_path):
+    decisions = [alert(entity="db")] + [alert(hour * HOUR, entity="db") | {"alert": False} for hour in range(1, 8)]
+    settings = joined(BY_ENTITY, unconfirmed="unknown") | {"population": "decisions"}
+    [row] = report_on(tmp_path, settings, decisions, [outage(0, 0), outage(HOUR, HOUR)])["detectors"]
+    assert (row["detected"], row["incidents"], row["recall"]["value"]) == (1, 2, 1 / 8)
+
+
+def test_a_label_without_a_time_is_in_time_and_dated_at_its_decision(tmp_path):
+    settings = BY_ID | {"confirmations": {"fields": {"time": None, "incident": "label"}}}
+    decisions, labels = [alert(id="a"), alert(DAY, id="b")], "id,label\na,1\nb,1\nunseen,1\n"
+    day = report_on(tmp_path, settings, decisions, labels, "--as-of", T0 + 2 * DAY, "--window", "1d")["combined"]
+    assert (day["tp"], day["incidents"], day["time_to_confirm"]) == (1, 1, None)
+    assert report_on(tmp_path, settings, decisions, labels)["combined"]["incidents"] == 3

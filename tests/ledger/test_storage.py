@@ -74,7 +74,7 @@ def test_equal_lines_are_separate_events_and_a_fresh_export_adds_only_the_new_on
         ({"population": "alerts"}, "population"),
         ({"segments": ["region"]}, "segments"),
         ({"groups": {"all": ["*"]}}, "groups"),
-        ({"step": "10s"}, "step"),
+        ({"step": "10s"}, "step` or shortest of `windows"),
     ],
 )
 def test_counts_of_two_definitions_are_never_mixed(tmp_path, change, named):

@@ -43,4 +43,4 @@ class Feeder:
         return snapshot.take(self.ledger, self.settings, clock * SECOND, lengths)
 
     def stored(self, table):
-        return self.ledger._db.rows(f"SELECT count(*) FROM {table}")[0][0]
+        return self.ledger.database.rows(f"SELECT count(*) FROM {table}")[0][0]

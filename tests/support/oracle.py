@@ -161,7 +161,7 @@ class Oracle:
 
         def touched(entity, begin, end):
             last = end - 1 if end > begin else end
-            return {(entity, n) for n in range(begin // every, last // every + 1) if start <= n * every < edge}
+            return {(entity, n) for n in range(begin // every, last // every + 1) if start < (n + 1) * every <= edge}
 
         def of_incidents(verdict):
             return {

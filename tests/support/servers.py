@@ -1,6 +1,5 @@
 """Real servers for tests, on loopback: the daemon, a Kafka broker and Prometheus."""
 
-import os
 import re
 import shutil
 import socket
@@ -8,13 +7,10 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-
-KAFKA_LIBS = Path(os.environ.get("MONITOR_KAFKA_LIBS", Path(__file__).parents[2] / ".cache/kafka"))
 
 
 def free_port():
@@ -123,47 +119,3 @@ def command(folder, *arguments, **options):
 def daemon(config, *arguments, **options):
     """The settings must have `listen: 127.0.0.1:0`, or another free port."""
     return command(config.parent, "run", config, *arguments, **options)
-
-
-@contextmanager
-def kafka_broker(folder):
-    """One KRaft node. Gives its address."""
-    java = program("java")
-    if not any(KAFKA_LIBS.glob("kafka_*.jar")):
-        pytest.skip("Kafka's jars are missing; `make kafka` fetches them with Maven")
-    port, controller = free_port(), free_port()
-    properties = {
-        "process.roles": "broker,controller",
-        "node.id": 1,
-        "listeners": f"PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}",
-        "controller.listener.names": "CONTROLLER",
-        "controller.quorum.bootstrap.servers": f"127.0.0.1:{controller}",
-        "log.dirs": folder / "data",
-        "offsets.topic.replication.factor": 1,
-        "offsets.topic.num.partitions": 1,
-        "transaction.state.log.replication.factor": 1,
-        "transaction.state.log.min.isr": 1,
-        "transaction.state.log.num.partitions": 1,
-        # Tests write old timestamps, which the broker would otherwise expire at once.
-        "log.retention.ms": -1,
-    }
-    settings = folder / "server.properties"
-    settings.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
-    jvm = [java, "-Xmx1g", "-XX:TieredStopAtLevel=1", "-cp", f"{KAFKA_LIBS}/*"]
-    storage = [
-        "kafka.tools.StorageTool",
-        "format",
-        "--standalone",
-        "-t",
-        "MkU3OEVBNTcwNTJENDM2Qk",
-        "-c",
-        settings,
-    ]
-    subprocess.run([*jvm, *storage], check=True, capture_output=True)
-    with running([*jvm, "kafka.Kafka", settings], folder / "kafka.log"):
-
-        def started():
-            assert "Kafka Server started" in (folder / "kafka.log").read_text()
-
-        eventually(started, 120)
-        yield f"127.0.0.1:{port}"

@@ -6,6 +6,9 @@ CREATE MACRO stripped(text) AS nullif(trim(text, e' \t\r\n' || chr(160) || chr(8
 CREATE MACRO any_name(text) AS
     coalesce(plain_name(text), regexp_replace(replace(nfc_normalize(stripped(text)), chr(31), ' '), '^(-?\d+)\.0+$', '\1'));
 
+-- Text that was cut in the middle of an emoji leaves half of a pair, which is not valid JSON.
+CREATE MACRO without_surrogates(text) AS regexp_replace(text, '\\u[dD][89a-fA-F][0-9a-fA-F]{2}', '\\ufffd', 'g');
+
 CREATE MACRO comparable(text) AS lower(coalesce(any_name(text), ''));
 CREATE MACRO escaped(text) AS replace(replace(text, '\', '\\'), '|', '\|');
 
@@ -32,11 +35,12 @@ END;
 CREATE MACRO any_verdict(text) AS
     plain_verdict(CASE WHEN NOT blank(text) THEN coalesce(CAST(any_boolean(text) AS VARCHAR), comparable(text)) END);
 
--- 1,234 is a thousand or about one, unless the source says which mark is its decimal one.
-CREATE MACRO is_ambiguous_number(text) AS regexp_full_match(stripped(text), '[-+]?[1-9]\d{0,2},\d{3}');
+-- 1,234 is a thousand or about one, unless the source says which mark is its decimal one. With '?', so is 1.234.
+CREATE MACRO is_ambiguous_number(text, mark) AS coalesce(mark, '?') = '?'
+    AND regexp_full_match(stripped(text), '[-+]?[1-9]\d{0,2}[.,]\d{3}') AND (mark IS NOT NULL OR contains(text, ','));
 
 CREATE MACRO ungrouped(text, mark) AS TRY_CAST(CASE
-    WHEN mark IS NULL AND is_ambiguous_number(text) THEN NULL
+    WHEN is_ambiguous_number(text, mark) THEN NULL
     WHEN mark IS DISTINCT FROM ',' AND regexp_full_match(text, '[-+]?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?([eE][-+]?\d+)?')
         THEN replace(text, ',', '')
     WHEN mark IS DISTINCT FROM '.' AND regexp_full_match(text, '[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?')
@@ -60,7 +64,7 @@ CREATE MACRO is_numeric_date(text) AS regexp_matches(stripped(text), '^\d\d?[/-]
 
 CREATE MACRO from_local(text, day_first) AS CASE
     WHEN NOT is_numeric_date(text) THEN try_strptime(
-        regexp_replace(regexp_replace(text, '^[A-Za-z]{3,9}, ', ''), ',| AT ', ' ', 'g'),
+        regexp_replace(regexp_replace(text, '^[A-Z]{3,9}, ', ''), ',| AT ', ' ', 'g'),
         {{ formats(["%d.%m.%y", "%d.%m.%Y", "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%d-%b-%y", "%d-%b-%Y", "%b %d %Y", "%B %d %Y"]) }}
         || ['%Y%m%d %H%M%S', '%Y%m%d %H%M%S.%n']
     )
@@ -69,7 +73,7 @@ CREATE MACRO from_local(text, day_first) AS CASE
 END;
 
 -- Abbreviations such as IST and CST name several zones each, so only offsets and UTC are read.
-{% set zone = "'(:\\d\\d|\\d{6}|[AP]M)([.,]\\d+)? ?((UTC|GMT)? ?[+-]\\d\\d(:?\\d\\d)?|Z|UTC|GMT)( UTC)?$'" %}
+{% set zone = "'(:\\d\\d|\\d{6}|[AP]M)([.,]\\d+)? ?((UTC|GMT)? ?[+-]\\d\\d(:?\\d\\d)?|Z|UTC|GMT)( [A-Z]{3,5}|\\[.*\\])?$'" %}
 CREATE MACRO from_spelling(text, day_first) AS TRY_CAST(
     CAST(CAST(from_local(
         regexp_replace(regexp_replace(regexp_replace(text, {{ zone }}, '\1\2'), '(\d)T(\d)', '\1 \2'), '(:\d\d),(\d)', '\1.\2'),
@@ -80,7 +84,10 @@ AS TIMESTAMPTZ);
 
 CREATE MACRO any_time(text, day_first) AS CASE WHEN NOT blank(text) THEN coalesce(
     plain_time(replace(stripped(text), ',', '.'), NULL),
-    epoch_us(from_spelling(upper(regexp_replace(stripped(text), '[\x{a0}\x{202f}]', ' ', 'g')), day_first))
+    epoch_us(from_spelling(
+        regexp_replace(upper(regexp_replace(stripped(text), '[\x{a0}\x{202f}]', ' ', 'g')), '(\d)([AP]M)', '\1 \2'),
+        day_first
+    ))
 ) END;
 
 -- A spreadsheet's date: days since 30 December 1899, which is precise to about a millisecond.
@@ -88,8 +95,8 @@ CREATE MACRO from_serial(days) AS CASE WHEN days BETWEEN 0 AND 200000
     THEN epoch_us(CAST(TIMESTAMP '1899-12-30' + to_milliseconds(round(days * 86400000)) AS TIMESTAMPTZ))
 END;
 
--- A number of units, 01:30:00, or 1h 30m.
+-- A number of units, 01:30:00, 1h 30m or PT1H30M.
 CREATE MACRO any_duration(text, unit, mark) AS coalesce(
     TRY_CAST(any_number(text, mark) * unit AS BIGINT),
-    epoch_us(TRY_CAST(regexp_replace(text, '([a-z])(\d)', '\1 \2', 'g') AS INTERVAL))
+    epoch_us(TRY_CAST(regexp_replace(regexp_replace(lower(text), '^p(\d+d)?t|^p(\d+[dw])$', '\1\2'), '([a-z])(\d)', '\1 \2', 'g') AS INTERVAL))
 );

@@ -10,7 +10,8 @@ typed AS (
         {{ read("id", spelling ~ "_name(id_text)", "VARCHAR") }} AS id,
         {% endif %}
         {{ read("entity", spelling ~ "_names(entity_text)", "VARCHAR[]") }} AS entities,
-        {{ spelling }}_verdict(incident_text) AS verdict,
+        {{ read("withdrawn", spelling ~ "_boolean(withdrawn_text)", "BOOLEAN") }} AS withdrawn,
+        CASE WHEN withdrawn THEN CAST({{ UNKNOWN }} AS TINYINT) ELSE {{ spelling }}_verdict(incident_text) END AS verdict,
         {{ span_fields() }}
     FROM mapped
 ),
@@ -18,9 +19,9 @@ typed AS (
 completed AS (
     SELECT
         *,
-        coalesce(time_given, received, start) AS time,
+        coalesce(time_given, received, start{{ "" if timeless is none else ", %d" % timeless }}) AS time,
         coalesce(time_given, received) IS NOT NULL AS timed,
-        {{ span("coalesce(start, time_given, received)") }}
+        {{ span("coalesce(start, time_given, received)", "coalesce(time_given, received)") }}
     FROM typed
 ),
 
@@ -31,7 +32,8 @@ checked AS (
             {{ unreadable("start", "start", "time") }}
             WHEN start NOT BETWEEN {{ earliest }} AND {{ latest }} THEN 'bad_time:start'
             {{ check_time() }}
-            WHEN NOT incident_present THEN 'missing_incident:incident'
+            {{ unreadable("withdrawn", "withdrawn") }}
+            WHEN NOT incident_present AND withdrawn IS NOT TRUE THEN 'missing_incident:incident'
             WHEN verdict IS NULL THEN 'bad_incident:incident'
             {% if by == "id" %}
             WHEN id IS NULL THEN 'missing_id:id'

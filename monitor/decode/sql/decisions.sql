@@ -16,13 +16,13 @@ typed AS (
 completed AS (
     SELECT
         *,
-        time_given AS time,
+        {{ "time_given" if timeless is none else "CAST(%d AS BIGINT)" % timeless }} AS time,
         {% if thresholds %}
         coalesce(alert_given, score >= {{ thresholds }}[list_position({{ detectors }}, detector)]) AS alert,
         {% else %}
         alert_given AS alert,
         {% endif %}
-        {{ span("time_given") }}
+        {{ span("time_given", "time_given") }}
     FROM typed
 ),
 

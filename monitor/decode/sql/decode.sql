@@ -3,21 +3,35 @@
 WITH
 {% if json %}
 documents AS (
-    SELECT *, CASE WHEN strlen(text) <= {{ max_record_bytes }} AND json_valid(text) THEN text END AS record FROM raw
-),
-
-items AS (
     SELECT
         *,
-        {% if array %}
-        -- A record without the array still gives a row, so that it is rejected rather than lost.
-        unnest(elements) AS item, generate_subscripts(elements, 1) AS element
-    FROM (SELECT *, CASE WHEN json_type({{ array }}) = 'ARRAY' THEN json_extract({{ array }}, '$[*]') ELSE [NULL] END AS elements FROM documents)
-        {% else %}
-        0 AS element
-    FROM documents
-        {% endif %}
+        CASE
+            WHEN strlen(text) > {{ max_record_bytes }} THEN NULL
+            WHEN json_valid(text) THEN text
+            {% if spelling == "any" %}
+            WHEN json_valid(without_surrogates(text)) THEN without_surrogates(text)
+            {% endif %}
+        END AS record
+    FROM raw
 ),
+
+{% if array %}
+-- A record without the array still gives a row, so that it is rejected rather than lost.
+listed AS (
+    SELECT
+        *,
+        CASE json_type(inside) WHEN 'ARRAY' THEN json_extract(inside, '$[*]') WHEN 'OBJECT' THEN [inside] ELSE [NULL] END
+        {% if truncated %}
+        || CASE WHEN TRY_CAST({{ truncated }} AS BIGINT) > 0 THEN [CAST('"truncated"' AS JSON)] ELSE [] END
+        {% endif %}
+        AS elements
+    FROM (SELECT *, {{ array }} AS inside FROM documents)
+),
+
+items AS (SELECT *, unnest(elements) AS item, generate_subscripts(elements, 1) AS element FROM listed),
+{% else %}
+items AS (SELECT *, 0 AS element FROM documents),
+{% endif %}
 
 extracted AS (
     SELECT
@@ -54,6 +68,9 @@ mapped AS (
             END
             WHEN NOT prefix(stripped(record), '{') THEN 'bad_json'
             {% endif %}
+            {% endif %}
+            {% if truncated %}
+            WHEN CAST(item AS VARCHAR) = '"truncated"' THEN 'truncated'
             {% endif %}
             WHEN NOT ({{ where }}) THEN 'skip'
             {% if array %}
@@ -92,12 +109,21 @@ mapped AS (
 {% endmacro %}
 
 {# A placeholder such as year 1 or 9999 is how programs write "not ended yet". #}
-{% macro span(start) %}
-    nullif(coalesce(open_given, end_given NOT BETWEEN {{ earliest }} AND {{ latest }}), false) AS open,
+{# `known` is a time at which the record's word on being open was true. #}
+{% macro span(start, known) %}
+    end_given NOT BETWEEN {{ ancient }} AND {{ remote }} AS placeholder,
     CASE
-        WHEN open THEN {{ start }} + {{ open_for }}
         WHEN end_given BETWEEN {{ earliest }} AND {{ latest }} THEN end_given
-        WHEN duration < {{ latest }} THEN {{ start }} + duration
+        WHEN duration BETWEEN -{{ latest }} AND {{ latest }} THEN least({{ start }}, {{ latest }}) + duration
+    END AS real_end,
+    CASE
+        WHEN coalesce(open_given, placeholder) THEN true
+        WHEN NOT open_given AND real_end IS NULL THEN false
+    END AS open,
+    CASE
+        WHEN open THEN greatest(least({{ start }}, {{ latest }}) + {{ open_for }}, {{ known }})
+        WHEN NOT open THEN greatest({{ start }}, {{ known }})
+        ELSE real_end
     END AS "end",
     TRY_CAST(amount_given AS DECIMAL(18, 4)) AS amount
 {% endmacro %}
@@ -112,7 +138,7 @@ mapped AS (
         WHEN is_numeric_date({{ name }}_text) AND {{ day_first }} IS NULL THEN 'ambiguous_date:{{ name }}'
         ELSE 'bad_time:{{ name }}'
         {% else %}
-        WHEN {{ "true" if kind == "number" else "false" }} AND is_ambiguous_number({{ name }}_text) THEN 'ambiguous_number:{{ name }}'
+        WHEN {{ "true" if kind == "number" else "false" }} AND is_ambiguous_number({{ name }}_text, {{ mark }}) THEN 'ambiguous_number:{{ name }}'
         ELSE 'bad_{{ name if name == "alert" else "value" }}:{{ name }}'
         {% endif %}
     END
@@ -120,9 +146,11 @@ mapped AS (
 {% endmacro %}
 
 {% macro check_time() %}
+    {% if timeless is none %}
     {{ unreadable("time", "time_given", "time") }}
     WHEN time IS NULL THEN 'missing_time:time'
     WHEN time < {{ earliest }} THEN 'bad_time:time'
+    {% endif %}
     WHEN time > $tomorrow THEN 'future:time'
 {% endmacro %}
 
@@ -139,6 +167,7 @@ mapped AS (
 
 {% macro check_span(start) %}
     {{ unreadable("end", "end_given", "time") }}
+    WHEN end_given NOT BETWEEN {{ earliest }} AND {{ latest }} AND NOT placeholder AND open IS NOT TRUE THEN 'bad_time:end'
     {{ unreadable("duration", "duration", "number") }}
     {{ unreadable("open", "open_given") }}
     {{ unreadable("amount", "amount", "number") }}
@@ -155,7 +184,10 @@ SELECT
 
     CASE WHEN {{ "true" if kind == "volume" else "id IS NULL" }} THEN md5_number_lower(
         {% if "mark" in columns %}concat(mark, ':', position, ':', element, ':', text)
-        {% else %}concat(element, ':', replace(replace(replace(text, chr(10), ''), chr(13), ''), ' ', '')){% endif %}
+        {# An export's other columns change as an incident is edited, so it is known by what is mapped. #}
+        {% elif kind == "confirmations" %}''
+        {# Two counters may well send equal lines. #}
+        {% else %}concat({{ ordinal if kind == "volume" else "''" }}, ':', element, ':', replace(replace(replace(text, chr(10), ''), chr(13), ''), ' ', '')){% endif %}
     ) END AS content,
     problem
     {% if spelling == "any" %},

@@ -24,7 +24,7 @@ END AS TINYINT);
 
 CREATE MACRO finite(number) AS CASE WHEN isfinite(number) THEN number END;
 CREATE MACRO plain_number(text, mark) AS CASE
-    WHEN mark IS DISTINCT FROM ',' OR NOT contains(text, '.') THEN finite(TRY_CAST(text AS DOUBLE))
+    WHEN coalesce(mark, '.') = '.' OR NOT contains(text, '.') THEN finite(TRY_CAST(text AS DOUBLE))
 END;
 
 CREATE MACRO plain_duration(text, unit, mark) AS TRY_CAST(plain_number(text, mark) * unit AS BIGINT);

@@ -5,6 +5,9 @@ SELECT
     key_of(id) AS key,
     {% endif %}
     CASE WHEN content IS NOT NULL THEN $origin END AS origin,
+    {% if kind == "confirmations" %}
+    CASE WHEN NOT timed THEN $edition END AS edition,
+    {% endif %}
     $backfilled AS backfilled,
     $batch AS batch
 FROM incoming

@@ -10,6 +10,7 @@ DELETE FROM confirmations
 WHERE NOT {{ recent }}
     AND (id IS NULL OR id NOT IN (SELECT id FROM confirmations WHERE {{ recent }} AND id IS NOT NULL))
     {% if join.by == "id" %}
+    AND time <> {{ TIMELESS }}
     AND NOT EXISTS (SELECT 1 FROM decisions WHERE decisions.key = confirmations.key)
     {% endif %};
 

@@ -20,7 +20,7 @@ CREATE TABLE decisions (
     detector VARCHAR,
     time BIGINT,
     "end" BIGINT,
-    -- Not resolved yet: the end is only a limit.
+    -- True: not resolved yet. False: resolved, without saying when. Either way the end is only a limit.
     open BOOLEAN,
     alert BOOLEAN,
     score DOUBLE,
@@ -37,6 +37,8 @@ CREATE TABLE confirmations (
     time BIGINT,
     -- False where the time is a stand-in, and says nothing about how long the confirmation took.
     timed BOOLEAN,
+    -- Where it is not timed: how often its file had been replaced.
+    edition INTEGER,
     start BIGINT,
     "end" BIGINT,
     open BOOLEAN,
@@ -70,7 +72,7 @@ CREATE TABLE counts (
 );
 CREATE TABLE hourly_counts AS SELECT * FROM counts;
 
-CREATE TABLE detectors (name VARCHAR);
+CREATE TABLE detectors (name VARCHAR, last_seen BIGINT);
 CREATE TABLE positions (source VARCHAR, part VARCHAR, position VARCHAR);
 CREATE TABLE reject_totals (source VARCHAR, reason VARCHAR, n BIGINT);
 CREATE TABLE rejects (

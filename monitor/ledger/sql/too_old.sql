@@ -7,5 +7,5 @@ AND (id IS NULL OR id NOT IN (
     SELECT id FROM incoming WHERE id IS NOT NULL AND coalesce("end", start, time) + {{ join.after }} >= {{ cutoff }}
 ))
 {% else %}
-time < {{ cutoff }}
+time < {{ cutoff }} AND time <> {{ TIMELESS }}
 {% endif %}

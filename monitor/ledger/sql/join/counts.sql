@@ -85,7 +85,8 @@ plain_cells (time, scope, name, segment, measure, alert, outcome, n) AS (
     {% endif %}
     {% if slots %}
     UNION ALL
-    SELECT slot, scope, name, NULL, 'slot', alerted, outcome, 1 FROM slot_outcomes WHERE outcome IS NOT NULL
+    -- A slot is dated at its last moment, so that it settles only with all that is in it.
+    SELECT slot + {{ slots.every - 1 }}, scope, name, NULL, 'slot', alerted, outcome, 1 FROM slot_outcomes WHERE outcome IS NOT NULL
     {% endif %}
     {% for segment in (["NULL"] + (["segment"] if segments else []) if volume else []) %}
     UNION ALL

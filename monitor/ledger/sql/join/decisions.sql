@@ -9,7 +9,7 @@ readings AS (
     SELECT
         detector, id, entity, time, content, backfilled, origin,
         count(*) AS copies,
-        max(CASE WHEN open IS NULL THEN "end" END) AS resolved,
+        max(CASE WHEN open IS NOT TRUE THEN "end" END) AS resolved,
         max("end") AS "end"
         {% for column in greatest %}, max({{ column }}) AS {{ column }}{% endfor %}
 
@@ -19,35 +19,43 @@ readings AS (
 ),
 
 -- With an id, all copies are one. Without, there are as many as the fullest reading had.
-merged_copies AS (
+merged AS (
     SELECT
-        detector, id, entity, time, content, backfilled AND id IS NULL AS backfilled,
+        detector, id, entity, time, backfilled,
         CASE WHEN id IS NULL THEN max(copies) ELSE 1 END AS copies,
         coalesce(max(resolved), max("end"), time) AS ends
         {% for column in greatest %}, max({{ column }}) AS {{ column }}{% endfor %}
 
     FROM readings
-    GROUP BY detector, id, entity, time, content, backfilled AND id IS NULL
+    GROUP BY detector, id, entity, time, content, backfilled
 ),
 
-merged AS (
-    SELECT * FROM merged_copies
-    {% if join.by == "entity" %}
-    -- Where backfilled history and the live feed both have an instant, the fuller of the two stands.
-    QUALIFY backfilled = (
-        sum(CASE WHEN backfilled THEN copies ELSE -copies END) OVER (PARTITION BY detector, id, entity, time) > 0
-    )
-    {% endif %}
-),
-
-{% set columns = "detector, id, entity, time, ends, copies, " ~ greatest | join(", ") %}
-distinct_decisions AS (
+{% set columns = "detector, id, entity, time, ends, copies, backfilled, " ~ greatest | join(", ") %}
+unique_decisions AS (
     SELECT {{ columns }}, true AS suspected FROM merged
     UNION ALL
     SELECT {{ columns }}, false
     FROM (SELECT *, coalesce("end", time) AS ends, 1 AS copies FROM decision_copies)
     WHERE {{ suspect }} NOT IN (SELECT suspect FROM suspects)
 ),
+
+{% if history %}
+-- Where backfilled history and the live feed both have a minute of one id or entity, the fuller of them stands.
+-- An export often drops the seconds, so their times need not be equal.
+{% set spot = "detector, " ~ join.by ~ ", minute" %}
+by_minute AS (SELECT *, {{ m.floor("time", MINUTE) }} AS minute FROM unique_decisions),
+
+overruled AS (
+    SELECT {{ spot }}, sum(CASE WHEN backfilled THEN copies ELSE -copies END) <= 0 AS backfilled
+    FROM by_minute
+    SEMI JOIN (SELECT {{ spot }} FROM by_minute WHERE backfilled) AS history USING ({{ spot }})
+    GROUP BY {{ spot }}
+),
+
+distinct_decisions AS (SELECT * FROM by_minute ANTI JOIN overruled USING ({{ spot }}, backfilled)),
+{% else %}
+distinct_decisions AS (SELECT * FROM unique_decisions),
+{% endif %}
 
 {% if join.collapse %}
 collapsed AS (

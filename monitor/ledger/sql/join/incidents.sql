@@ -16,7 +16,11 @@ covered_places AS (
     FROM places AS p
     JOIN covers ON p.verdict IN ({{ TRUE }}, {{ IGNORE }})
         {% for field in covered %}
-        AND (covers.{{ field }} IS NULL OR covers.{{ field }} = p.{{ field }})
+        AND (
+            covers.{{ field }} IS NULL OR lower(covers.{{ field }}) = lower(p.{{ field }})
+            -- A list is kept as its JSON.
+            OR prefix(p.{{ field }}, '[') AND contains(lower(p.{{ field }}), lower(to_json(covers.{{ field }})))
+        )
         {% endfor %}
 ),
 

@@ -1,10 +1,26 @@
 -- Confirmations with the same id are versions of one incident.
-spanned AS (
+spanned AS {{ "NOT MATERIALIZED" if join.by == "id" }} (
     SELECT *, coalesce(start, time) AS starts, coalesce("end", start, time) AS ends
     FROM confirmation_copies
+    {% if join.by == "id" %}
+    WHERE time <> {{ TIMELESS }}
+    UNION ALL
+    -- A label without a time is in time for every decision, and is dated at the first.
+    SELECT c.*, coalesce(first, time), coalesce(first, time)
+    FROM confirmation_copies AS c
+    LEFT JOIN (
+        SELECT id, min(time) AS first
+        FROM decision_copies
+        SEMI JOIN (SELECT id FROM confirmation_copies WHERE time = {{ TIMELESS }}) AS timeless USING (id)
+        GROUP BY id
+    ) AS firsts USING (id)
+    WHERE time = {{ TIMELESS }}
+    {% endif %}
 ),
 
 {% set looks = ["entities", "starts", "ends", "verdict"] + extra %}
+{# An export often drops the seconds. #}
+{% set likeness = ["entities", m.floor("starts", MINUTE), m.floor("ends", MINUTE), "verdict"] + extra %}
 named AS {{ "NOT MATERIALIZED" if join.by == "id" }} (
     SELECT id AS incident, * FROM spanned WHERE id IS NOT NULL
     {% if join.by == "entity" %}
@@ -14,8 +30,8 @@ named AS {{ "NOT MATERIALIZED" if join.by == "id" }} (
     SELECT
         concat_ws(
             chr(31),
-            {% for column in looks %}coalesce(CAST({{ column }} AS VARCHAR), ''), {% endfor %}
-            dense_rank() OVER (PARTITION BY {{ looks | join(", ") }}, backfilled ORDER BY content, occurrence)
+            {% for column in likeness %}coalesce(CAST({{ column }} AS VARCHAR), ''), {% endfor %}
+            dense_rank() OVER (PARTITION BY {{ likeness | join(", ") }}, backfilled ORDER BY starts, ends, content, occurrence)
         ),
         * EXCLUDE (occurrence)
     FROM (
@@ -34,13 +50,33 @@ revised AS (SELECT hash(incident) AS revision FROM named GROUP BY 1 HAVING count
 distinct_versions AS (
     SELECT
         incident, time, {{ looks | join(", ") }},
-        bool_and(open IS NOT NULL) AS open,
+        -- 0 for a real end, 1 for one that is resolved without saying when, 2 for one that is open.
+        min(coalesce(1 + CAST(open AS INTEGER), 0)) AS vagueness,
         bool_or(timed) AS timed,
         bool_or(start IS NOT NULL) AS start_given,
         max(amount) AS amount
-    FROM named
-    WHERE hash(incident) IN (SELECT revision FROM revised)
+    FROM (
+        SELECT * FROM named
+        WHERE hash(incident) IN (SELECT revision FROM revised)
+        -- Rows without a time cannot show which is later, but a fresh export of their file can.
+        QUALIFY timed OR edition = max(edition) OVER (PARTITION BY incident)
+    )
     GROUP BY ALL
+),
+
+-- An edit after the resolution keeps the end that the resolution gave. Each reopening starts afresh.
+ended_versions AS (
+    SELECT * REPLACE (
+        CASE WHEN vagueness <> 1 THEN ends ELSE greatest(starts, least(ends, coalesce(
+            max(CASE WHEN vagueness = 0 THEN ends END) OVER since_open,
+            min(CASE WHEN vagueness = 1 THEN ends END) OVER since_open
+        ))) END AS ends
+    )
+    FROM (
+        SELECT *, count(CASE WHEN vagueness = 2 THEN 1 END) OVER (PARTITION BY incident ORDER BY time) AS openings
+        FROM distinct_versions
+    )
+    WINDOW since_open AS (PARTITION BY incident, openings ORDER BY time)
 ),
 
 -- A version holds from its time until it is superseded. The loser of a tie never holds.
@@ -50,10 +86,10 @@ versions AS (
         lag(time) OVER latest_first AS superseded,
         -- Saying the same thing again does not make it known later.
         min(CASE WHEN timed THEN time END) OVER (PARTITION BY incident, verdict) AS known
-    FROM distinct_versions
+    FROM ended_versions
     WINDOW latest_first AS (
         PARTITION BY incident
-        ORDER BY time DESC, verdict DESC, open, ends DESC, starts DESC, entities DESC NULLS LAST
+        ORDER BY time DESC, verdict DESC, vagueness, ends DESC, starts DESC, entities DESC NULLS LAST
         {% for field in extra %}, {{ field }} DESC NULLS LAST{% endfor %}
 
     )

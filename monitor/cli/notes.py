@@ -1,0 +1,14 @@
+"""What the user should look into, set apart from the rest of a command's output."""
+
+from collections.abc import Iterable
+
+import click
+
+from monitor.errors import printable
+
+
+def echo_notes(notes: Iterable[str], err: bool = False) -> None:
+    from monitor.export.table import wrapped
+
+    for note in notes:
+        click.echo(f"\n{wrapped(printable(note.replace(chr(10), ' ')))}", err=err)

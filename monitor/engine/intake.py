@@ -1,0 +1,95 @@
+"""One source, read and decoded round after round."""
+
+import hashlib
+import json
+import logging
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from monitor.config.settings import Feed
+from monitor.decode.decoder import Decoded, Decoder
+from monitor.errors import UserError
+from monitor.sources.batch import Batch, Positions, Reader
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 2
+_ENOUGH_TO_JUDGE = 20
+# What we keep beside the reader's own positions.
+_SELECTION, _USABLE, _HABITS = _OWN = "(selection)", "(usable)", "(habits)"
+
+
+@dataclass(frozen=True)
+class Arrival:
+    source: str
+    batch: Batch
+    decoded: Decoded | None = None
+    # Why the source cannot be read at present.
+    failure: str | None = None
+
+
+class Intake:
+    def __init__(self, feed: Feed, reader: Reader, decoder: Decoder, stored: Positions) -> None:
+        self.feed = feed
+        self.reader = reader
+        self.failure: str | None = None
+        self._decoder = decoder
+        self._retry_at = 0.0
+        self._warned = False
+        # Positions hold only for the records that they were taken over. And if none of those was usable,
+        # the mapping may have been mended since. Reading again counts nothing twice.
+        selection = _selection(feed)
+        valid = stored.get(_SELECTION) == selection and stored.get(_USABLE)
+        self.positions: dict[str, Any] = dict(stored) if valid else {}
+        self._unsaved: dict[str, Any] = {} if valid else dict.fromkeys(stored) | {_SELECTION: selection}
+        decoder.habits.restore(self.positions.get(_HABITS, {}))
+
+    def round(self, now: Callable[[], int]) -> Iterator[Arrival]:
+        name = self.feed.name
+        if time.monotonic() < self._retry_at:
+            return
+        try:
+            for batch in self.reader.read({part: at for part, at in self.positions.items() if part not in _OWN}):
+                decoded = self._decoder.decode(batch.raw, now()) if batch.raw and len(batch.raw.records) else None
+                # Without its raw records, it takes less room while it waits in the queue.
+                batch = replace(batch, raw=None, positions=self._advance(batch.positions, decoded))
+                yield Arrival(name, batch, decoded)
+        except Exception as error:
+            failure = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+            if failure != self.failure:
+                log.error("%s cannot be read, and holds the clock until it can. %s", name, failure)
+                log.debug("The failure in detail", exc_info=True)
+            self.failure, self._retry_at = failure, time.monotonic() + _RETRY_SECONDS
+            yield Arrival(name, Batch(), failure=failure)
+            self.reader.reset()
+        else:
+            if self.failure:
+                log.info("%s can be read again.", name)
+            self.failure = None
+
+    def _advance(self, moved: Positions, decoded: Decoded | None) -> Positions:
+        """The positions to store with this batch."""
+        changes, self._unsaved = self._unsaved | dict(moved), {}
+        if decoded:
+            own = {
+                _USABLE: bool(self._decoder.usable) or self.positions.get(_USABLE),
+                _HABITS: self._decoder.habits.saved(),
+            }
+            changes |= {name: value for name, value in own.items() if value and value != self.positions.get(name)}
+            if not self._warned and self._decoder.usable >= _ENOUGH_TO_JUDGE:
+                self._warned = True
+                for note in self._decoder.notes():
+                    log.warning("%s", note)
+        self.positions = {part: at for part, at in (self.positions | changes).items() if at is not None}
+        return changes
+
+
+def _selection(feed: Feed) -> str:
+    """A hash of the settings that say which records the source takes, and as whose."""
+    source = feed.source
+    tests = [{path: test.model_dump(exclude_none=True) for path, test in each.items()} for each in source.where]
+    constants = [source.fields[name].value for name in ("detector", "entity") if name in source.fields]
+    what = [feed.kind, source.kafka, tests, [constant for constant in constants if constant]]
+    return hashlib.sha256(json.dumps(what, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,43 @@
+"""Reads sources once, with the daemon's own decoding: for reports, checks and backfills."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from monitor import times
+from monitor.config.settings import Feed, Settings
+from monitor.decode.decoder import Decoded, Decoder, open_workspace
+from monitor.decode.reasons import first_reject
+from monitor.errors import UserError
+from monitor.sources.files import matching, read_once
+
+# Called with the bytes read so far, and the bytes in all.
+OnProgress = Callable[[int, int], None]
+
+
+def decode_files(settings: Settings, feeds: list[Feed], on_progress: OnProgress, notes: list[str]) -> Iterator[Decoded]:
+    """Adds its doubts to `notes`. Raises UserError if a file cannot be read, or has only unusable records."""
+    batches = _batches(settings, feeds, on_progress, notes)
+    # The next batch is decoded while the caller stores this one.
+    with ThreadPoolExecutor(1) as ahead:
+        coming = ahead.submit(next, batches, None)
+        while decoded := coming.result():
+            coming = ahead.submit(next, batches, None)
+            yield decoded
+
+
+def _batches(settings: Settings, feeds: list[Feed], on_progress: OnProgress, notes: list[str]) -> Iterator[Decoded]:
+    files = [(feed, feed.source.file) for feed in feeds if feed.source.file]
+    sizes = [sum(path.stat().st_size for path in matching(pattern)) for _, pattern in files]
+    with closing(open_workspace()) as workspace:
+        for index, (feed, pattern) in enumerate(files):
+            decoder, example = Decoder(workspace, settings, feed), None
+            for batch in read_once(pattern, feed.source, settings.paths(feed)):
+                if batch.raw:
+                    decoded = decoder.decode(batch.raw, times.now())
+                    example = example or first_reject(feed.name, decoded.place, decoded.rejects)
+                    on_progress(sum(sizes[: index + 1]) - batch.lag, sum(sizes))
+                    yield decoded
+            notes += decoder.notes()
+            if example and not decoder.usable:
+                raise UserError(f"{feed.name}: no record is usable.\n{example}")

@@ -1,0 +1,106 @@
+"""Samples each source, shows what the mapping makes of it, and names the likely mistakes."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow.compute as pc
+
+from monitor import times
+from monitor.config.settings import Feed, Settings
+from monitor.decode.decoder import Decoded, Decoder, open_workspace
+from monitor.decode.reasons import first_reject
+from monitor.engine.replay import Report, report_of, scratch_ledger
+from monitor.errors import UserError
+from monitor.events import TIMELESS, Verdict
+from monitor.onboarding import sampling
+from monitor.queries import diagnosis
+from monitor.times import format_time
+
+_SHOWN = 3
+_INTERNAL = {"position", "part", "content", "timed"}
+
+
+@dataclass
+class Checked:
+    lines: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    # Whether every source was read to its end.
+    complete: bool = True
+    non_alerts: int = 0
+    false_verdicts: int = 0
+    delays: diagnosis.Delays | None = None
+    report: Report | None = None
+
+
+def check(settings: Settings, limit: int, as_of: int | None = None) -> Checked:
+    checked = Checked()
+    with scratch_ledger(settings, _samples(settings, limit, checked)) as ledger:
+        database, by = ledger.database, settings.join.by
+        [(checked.non_alerts,)] = database.rows("SELECT count(*) FROM decisions WHERE NOT alert")
+        [(checked.false_verdicts,)] = database.rows(
+            "SELECT count(*) FROM confirmations WHERE verdict = ?", Verdict.FALSE.value
+        )
+        names = diagnosis.names(database)
+        if not (ledger.detectors and names.total):
+            checked.lines.append("Without records on both sides, nothing can be matched.")
+            return checked
+        share = f"{names.matched / names.total:.0%}"
+        noun = "ids" if by == "id" else "entities"
+        checked.lines.append(
+            f"{names.matched:,} of the {names.total:,} {noun} in the confirmations ({share}) are in the decisions too."
+        )
+        checked.problems += diagnosis.findings(database, settings.join, checked.complete)
+        checked.delays = diagnosis.delays(database)
+        checked.report = report_of(ledger, settings, as_of)
+    return checked
+
+
+def _samples(settings: Settings, limit: int, checked: Checked) -> Iterator[Decoded]:
+    with closing(open_workspace()) as workspace:
+        for feed in settings.feeds:
+            if feed.source.http:
+                checked.lines += [f"{feed.name} is posted to. Check saved posts with `--{feed.kind} FILE`.", ""]
+                checked.complete = False
+                continue
+            try:
+                sample = sampling.take(feed.source, settings.kafka, settings.paths(feed), limit)
+                decoder = Decoder(workspace, settings, feed)
+                batches = [decoder.decode(raw, times.now()) for raw in sample.batches]
+            except UserError as error:
+                checked.problems.append(str(error))
+                checked.complete = False
+                continue
+            checked.complete &= sample.complete
+            _describe(feed, sample, batches, checked)
+            checked.problems += decoder.notes()
+            yield from batches
+
+
+def _describe(feed: Feed, sample: sampling.Sample, batches: list[Decoded], checked: Checked) -> None:
+    usable, rejected = (sum(len(getattr(batch, name)) for batch in batches) for name in ("events", "rejects"))
+    read = f"{'all' if sample.complete else 'the first'} {sample.size:,} records"
+    checked.lines.append(f"{feed.name}: {read} give {usable:,} {feed.kind} and {rejected:,} rejects.")
+    first = next((batch.events.sort_by("position") for batch in batches if len(batch.events)), None)
+    checked.lines += [f"  {_as_text(event)}" for event in (first[:_SHOWN].to_pylist() if first else [])] + [""]
+
+    counts = Counter(problem for batch in batches for problem in batch.rejects["problem"].to_pylist())
+    for problem, count in counts.most_common():
+        alike = ((batch.place, batch.rejects.filter(pc.equal(batch.rejects["problem"], problem))) for batch in batches)
+        example = next(filter(None, (first_reject(feed.name, *pair) for pair in alike)))
+        checked.problems.append(f"{count:,} rejected in {feed.name}, such as {example}")
+    if not usable and not rejected:
+        checked.problems.append(f"{feed.name} gives nothing: {'`where` drops all' if sample.size else 'it is empty'}.")
+
+
+def _as_text(event: dict[str, Any]) -> str:
+    shown = {name.removeprefix("x_"): v for name, v in event.items() if v is not None and name not in _INTERNAL}
+    for name in shown.keys() & {"time", "start", "end"}:
+        shown[name] = "none" if shown[name] == TIMELESS else format_time(shown[name])
+    if "verdict" in event:
+        shown["incident"] = Verdict(shown.pop("verdict")).name.lower()
+    if "entities" in shown:
+        shown["entity"] = ",".join(shown.pop("entities"))
+    return "  ".join(f"{name}={str(v).lower() if isinstance(v, bool) else v}" for name, v in shown.items())

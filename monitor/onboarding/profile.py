@@ -1,0 +1,166 @@
+"""What a feed's records hold, before any mapping: their columns, and the preset that fits."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from monitor import sql, times
+from monitor.config import preset, yaml_text
+from monitor.config.kafka import Kafka
+from monitor.config.source import Source
+from monitor.decode.decoder import open_workspace
+from monitor.errors import UserError
+from monitor.events import Kind
+from monitor.onboarding import sampling
+from monitor.sources.batch import Raw
+
+WORDS: dict[str, Any] = yaml_text.parse(Path(__file__).with_name("words.yaml").read_bytes())
+
+_RECORDS = 200_000
+_MOST_COLUMNS = 300
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+
+
+@dataclass(frozen=True)
+class Column:
+    path: str
+    values: Counter[str]
+    # The middle one of its times, if it holds times.
+    typical_time: float | None
+    boolean: bool
+    numeric: bool
+    fractional: bool
+
+    @cached_property
+    def filled(self) -> int:
+        return self.values.total()
+
+    def rank(self, role: str) -> int | None:
+        """How well its name fits the role; lower is better. None if it does not fit."""
+        *parents, last = self.path.split(".")
+        # `service.name` is named for the service.
+        own = words_of(f"{parents[-1]} {last}" if parents and last in ("name", "summary") else last)
+        known = WORDS["columns"][role]
+        ranks = [2 * known.index(word) + (len(own) > 1) for word in own if word in known]
+        return min(ranks, default=None)
+
+
+@dataclass(frozen=True)
+class Profile:
+    source: Source
+    preset: str | None
+    columns: list[Column]
+
+    def named(self, role: str, among: list[Column] | None = None) -> Column | None:
+        fitting = [column for column in (self.columns if among is None else among) if column.rank(role) is not None]
+        return min(fitting, key=lambda column: column.rank(role) or 0, default=None)
+
+    @property
+    def times(self) -> list[Column]:
+        return [column for column in self.columns if column.typical_time]
+
+    @property
+    def others(self) -> list[Column]:
+        return [column for column in self.columns if not column.typical_time]
+
+    @property
+    def paths(self) -> str:
+        return ", ".join(column.path for column in self.columns)
+
+
+def profile(source: Source, kind: Kind, kafka: Kafka) -> Profile:
+    """Raises UserError if the source cannot be read, or is empty."""
+    expected = {word for words in WORDS["columns"].values() for word in words}
+    records = [record for raw in sampling.take(source, kafka, expected, _RECORDS).batches for record in _records(raw)]
+    if not records:
+        raise UserError(f"{source.name}: found no records. They must be JSON objects, or rows under a header.")
+    name = _recognise(records[:200], kind)
+    inside = Source.model_validate({"http": "/x", "preset": name, "secret": None}).explode if name else []
+    values: dict[str, Counter[str]] = defaultdict(Counter)
+    for record in records:
+        for item in _items(record, inside):
+            for path, value in _leaves(item):
+                if path in values or len(values) < _MOST_COLUMNS:
+                    values[path][value] += 1
+    return Profile(source, name, _classified(values))
+
+
+def _records(raw: Raw) -> Iterator[dict[str, Any]]:
+    if raw.header is not None:
+        columns = {name: raw.records[f"c{at}"].to_pylist() for at, name in enumerate(raw.header) if name}
+        yield from (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+        return
+    for text in raw.records["text"].to_pylist():
+        with suppress(ValueError, TypeError, RecursionError):
+            if isinstance(record := json.loads(text), dict):
+                yield record
+
+
+def _at(value: Any, path: str) -> Any:
+    for key in path.split("."):
+        if isinstance(value, list):
+            value = dict(enumerate(value)).get(int(key) if key.isdigit() else -1)
+        else:
+            value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _recognise(records: list[dict[str, Any]], kind: Kind) -> str | None:
+    fitting = {
+        name: len(paths)
+        for name in preset.NAMES
+        for paths in preset.preset(name).recognise
+        if preset.preset(name).kind in (None, kind)
+        and any(all(_at(record, path) is not None for path in paths) for record in records)
+    }
+    return max(fitting, key=fitting.__getitem__, default=None)
+
+
+def _items(record: dict[str, Any], inside: list[str]) -> list[Any]:
+    parts = [_at(record, path) for path in inside] or [record]
+    found = next(filter(None, parts), None)
+    return found if isinstance(found, list) else [found]
+
+
+def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _leaves(inner, f"{path}.{key}" if path else key)
+    elif isinstance(value, list):
+        yield from (leaf for inner in value if not isinstance(inner, dict | list) for leaf in _leaves(inner, path))
+    elif value is not None and (text := str(value).strip()):
+        yield path, text.removesuffix(".0")
+
+
+def _classified(values: dict[str, Counter[str]]) -> list[Column]:
+    """By the decoder's own reading of some of each column's values."""
+    pairs = [(path, text) for path, counts in values.items() for text in list(counts)[:300]]
+    parameters = {
+        "paths": [path for path, _ in pairs] or [""],
+        "texts": [text for _, text in pairs] or [""],
+        "earliest": times.parse_time("2000-01-01"),
+        "latest": times.now() + times.DAY,
+    }
+    with closing(open_workspace()) as workspace:
+        kinds = {
+            path: kind for path, *kind in workspace.execute(sql.render("onboarding/kinds.sql"), parameters).fetchall()
+        }
+    columns = []
+    for path in values:
+        if path in kinds:
+            timelike, typical, boolean, numeric, fractional = kinds[path]
+            # A ten-digit id looks like an epoch time.
+            is_time = timelike >= 0.8 and not (numeric == 1 and "id" in words_of(path))
+            columns.append(
+                Column(path, values[path], typical if is_time else None, boolean == 1, numeric >= 0.8, fractional)
+            )
+    return columns

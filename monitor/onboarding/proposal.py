@@ -1,0 +1,154 @@
+"""Proposes a settings file for two feeds, and tries it on them."""
+
+import os
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from monitor import times
+from monitor.config import yaml_text
+from monitor.config.load import from_text
+from monitor.config.settings import Settings
+from monitor.errors import UserError, printable
+from monitor.onboarding.check import Checked, check
+from monitor.onboarding.fields import Choice, confirmation_fields, decision_fields
+from monitor.onboarding.keys import find_key
+from monitor.onboarding.profile import Column, Profile, profile
+from monitor.sources.files import matching
+from monitor.times import format_duration
+
+SAMPLE = 2_000_000
+_GUESS = "CHECK: "
+
+
+@dataclass(frozen=True)
+class Proposal:
+    text: str
+    guesses: int
+    checked: Checked
+    # The command and the options that give its figures.
+    command: str
+    options: str
+
+
+def propose(places: list[str], extras: list[str], brokers: str | None, threshold: float | None, path: Path) -> Proposal:
+    """For the decisions' and the confirmations' file or topic. Raises UserError if they cannot be joined."""
+    kafka = brokers and (_option(brokers) if brokers.startswith("{") else {"brokers": brokers.split(",")})
+    given = [
+        {"kafka": place} if kafka and not matching(Path(place)) else {"file": _relative(place, path.parent)}
+        for place in places
+    ]
+    for source, extra in zip(given, extras * 2, strict=False):
+        source |= _option(extra)
+    decisions, confirmations = _profiles(given, kafka, path)
+    key = find_key(decisions, confirmations)
+    ours, score = decision_fields(decisions, key)
+    theirs, options = confirmation_fields(confirmations, key, timeless="time" in ours and ours["time"].value is None)
+    timeless = "time" in theirs and theirs["time"].value is None
+    reasons = {
+        "id": "a confirmation names the item that was judged",
+        "entity": "a confirmation names a place and a time, not one item",
+    }
+    # These three come from a first reading. Until then they must drop nothing.
+    join = {"by": Choice(key.by, reasons[key.by]), "horizon": Choice("0s", ""), "unconfirmed": Choice("negative", "")}
+    settings: dict[str, Any] = {
+        "join": join,
+        "population": Choice("decisions", ""),
+        "decisions": [_source(given[0], decisions.preset, ours)],
+        "confirmations": [_source(given[1] | options, confirmations.preset, theirs)],
+    }
+    if score:
+        names = next(
+            (c.values for c in decisions.columns if "detector" in ours and c.path == ours["detector"].value), None
+        )
+        settings["thresholds"] = _thresholds(score, list(names or ["default"]), threshold)
+    if kafka:
+        settings["kafka"] = kafka
+
+    first = check(_loaded(settings, path), SAMPLE)
+    join["horizon"] = _horizon(first, timeless)
+    join["unconfirmed"] = _unconfirmed(first, key.by)
+    settings["population"] = (
+        Choice("decisions", "there are alerts and non-alerts")
+        if first.non_alerts
+        else Choice("alerts", "every record is an alert")
+    )
+    text = "".join(_lines(settings))
+    checked = check(from_text(text, path), SAMPLE, times.now() if timeless else None)
+    return Proposal(
+        text, text.count(f"# {_GUESS}"), checked, *(("run", "") if kafka else ("report", " --as-of now" * timeless))
+    )
+
+
+def _loaded(settings: dict[str, Any], path: Path) -> Settings:
+    return from_text("".join(_lines(settings)), path)
+
+
+def _option(text: str) -> dict[str, Any]:
+    with suppress(yaml.YAMLError):
+        if isinstance(parsed := yaml_text.parse(text), dict):
+            return parsed
+    raise UserError("Write an option's settings as YAML in braces, such as '{sheet: Alerts}'.")
+
+
+def _relative(file: str, folder: Path) -> str:
+    relative = os.path.relpath(file, folder)
+    return str(Path(file).absolute()) if relative.startswith("../..") else relative
+
+
+def _profiles(given: list[dict[str, Any]], kafka: Any, path: Path) -> list[Profile]:
+    bare = {"join": {"by": "id", "horizon": "0s", "unconfirmed": "negative"}, "population": "decisions"}
+    settings = _loaded(bare | {"decisions": given[:1], "confirmations": given[1:], "kafka": kafka or {}}, path)
+    return [profile(feed.source, feed.kind, settings.kafka) for feed in settings.feeds]
+
+
+def _source(given: dict[str, Any], preset: str | None, fields: dict[str, Choice]) -> dict[str, Any]:
+    recognised = {"preset": Choice(preset, "the records have its shape")} if preset else {}
+    return given | recognised | {"fields": fields | given.get("fields", {})}
+
+
+def _thresholds(score: Column, detectors: list[str], threshold: float | None) -> Choice:
+    if threshold is not None:
+        return Choice(dict.fromkeys(detectors, threshold), "a score of this or more is an alert")
+    numbers = [value.replace(",", ".") for value in score.values]
+    if not all(re.fullmatch(r"0?\.\d+|[01](\.0*)?|\d(\.\d+)?[eE]-\d+", n) for n in numbers if n[0] in "-.0123456789"):
+        raise UserError(f"The decisions have a score ({score.path}) but no alert. Give the cut-off with --threshold.")
+    return Choice(dict.fromkeys(detectors, 0.5), "the middle of the scale; write the one that is in use", guessed=True)
+
+
+def _horizon(first: Checked, timeless: bool) -> Choice:
+    if timeless:
+        return Choice("0s", "labels without times take no time")
+    if not first.delays or not first.delays.total:
+        return Choice("1d", "how long a confirmation may take; the data does not show it", guessed=True)
+    reason = f"99% of {first.delays.total:,} confirmations came within {format_duration(max(first.delays.p99, 0))}"
+    return Choice(format_duration(first.delays.horizon), f"{reason}; slower ones may be still to come", guessed=True)
+
+
+def _unconfirmed(first: Checked, by: str) -> Choice:
+    if by == "id" and first.false_verdicts:
+        return Choice("unknown", "there are false verdicts too, so no verdict means not reviewed", guessed=True)
+    return Choice("negative", "every incident gets reported, so no news means no incident", guessed=True)
+
+
+def _lines(section: dict[str, Any], indent: str = "") -> Iterator[str]:
+    for name, value in section.items():
+        if isinstance(value, Choice):
+            comment = printable(f"{_GUESS * value.guessed}{value.reason[:1].upper()}{value.reason[1:]}.")
+            yield from (f"{indent}# {line}\n" for line in textwrap.wrap(comment, 110 - len(indent)))
+            yield f"{indent}{name}: {yaml_text.inline(value.value)}\n"
+        elif isinstance(value, dict) and name in ("join", "fields") and len(indent) <= 4:
+            yield f"{indent}{name}:\n"
+            yield from _lines(value, indent + "  ")
+        elif name in ("decisions", "confirmations"):
+            yield f"{indent}{name}:\n"
+            first, *others = _lines(value[0], indent + "    ")
+            yield from (f"{indent}  - {first.lstrip()}", *others)
+        else:
+            yield f"{indent}{name}: {yaml_text.inline(value)}\n"

@@ -1,0 +1,25 @@
+# The words by which `monitor init` knows a column, the likeliest first.
+columns:
+  id: [id, uuid, guid, ref, reference, key, number, txn, transaction, payment, charge, order]
+  entity: [entity, service, services, host, hostname, instance, job, app, application, component, system, device,
+           asset, server, ip, account, user, customer]
+  detector: [detector, rule, rulename, alertname, model, signature, monitor, check, classifier]
+  alert: [alert, alerted, flagged, flag, predicted, prediction, pred, decision, action, fired, blocked, declined,
+          suspicious, anomaly, approved]
+  score: [score, probability, prob, proba, risk, confidence]
+  incident: [incident, label, verdict, disposition, classification, outcome, truth, actual, fraud, fraudulent, result,
+             resolution, class, target, malicious, real, confirmed, chargeback, spam, anomaly, legit, benign, positive, y]
+  time: [time, timestamp, scored, decided, ts, created, datetime, date, at]
+  known: [updated, modified, reported, confirmed, reviewed, labelled, labeled, closed, declared]
+  start: [start, started, starts, began, begin, from, opened, created, occurred]
+  end: [end, ended, ends, resolved, recovered, to, until, closed]
+  duration: [duration, length, ttr]
+# A true in a column with one of these words means that there was no alert, or no incident.
+opposites: [legit, legitimate, benign, genuine, "false", not, approved, allowed, clean]
+values:
+  "true": [fraud, fraudulent, true_positive, tp, malicious, confirmed, confirmed_fraud, incident, real, positive, spam,
+           anomaly, attack, bad, actionable, alert, flag, flagged, block, blocked, decline, declined, deny, review]
+  "false": [legit, legitimate, genuine, not_fraud, false_positive, fp, false_alarm, benign, ok, normal, negative, ham,
+            good, clean, noise, allow, allowed, approve, approved, accept, accepted, pass]
+  ignore: [drill, test, maintenance, duplicate, authorised_test, authorized_test, pentest]
+  unknown: [open, new, pending, undecided, undetermined, in_progress, inconclusive, untriaged]

@@ -1,0 +1,1 @@
+"""Questions put to the events in a ledger."""

@@ -1,0 +1,180 @@
+"""Names the likely mistakes in the settings, from how two samples of events lie to each other."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import median
+from typing import NamedTuple
+
+from monitor.config import yaml_text
+from monitor.config.join import Join
+from monitor.ledger.database import Database
+from monitor.times import DAY, FOREVER, HOUR, MINUTE, ceil, format_duration, format_time
+
+# How two systems come to spell one name differently, and the pattern that undoes it.
+_RESPELLINGS = {
+    "": "",
+    "a prefix": r"^[^-_:/#]*[-_:/#]",
+    "letters in front": r"^\D+",
+    "leading zeros": r"^0+",
+    "a domain or port": r"\.[A-Za-z].*$|:\d+$",
+}
+_SHIFTS = [0, *(sign * halves * HOUR // 2 for halves in range(2, 29) for sign in (1, -1))]
+_ROUND_HORIZONS = [
+    *(minutes * MINUTE for minutes in (5, 15, 30)),
+    *(hours * HOUR for hours in (1, 2, 4, 12)),
+    *(days * DAY for days in (1, 2, 3, 7, 14, 30, 60, 90, 120, 180, 365, 3650)),
+]
+_NEAR = 30 * MINUTE
+
+
+class Names(NamedTuple):
+    """Of the distinct ids or entities that the confirmations name."""
+
+    total: int
+    matched: int
+    merged: int
+    # A decision's spelling and a confirmation's.
+    example: list[str | None]
+
+
+class Delays(NamedTuple):
+    total: int
+    negative: int
+    late: int
+    least: int
+    median: int
+    p99: int
+
+    @property
+    def horizon(self) -> int:
+        """A round one that covers 99% of them."""
+        return next((horizon for horizon in _ROUND_HORIZONS if horizon >= self.p99), self.p99)
+
+
+class _Gap(NamedTuple):
+    """From an incident's start to the nearest alert, and from its ends to those outside it. Negative is within."""
+
+    from_start: int
+    before: int
+    after: int
+
+
+def names(database: Database, lower: bool = False, remove: str = "") -> Names:
+    return Names(*database.run("names", {"lower": lower, "remove": remove}, folder="queries")[0])
+
+
+def delays(database: Database) -> Delays:
+    return Delays(*database.run("delays", folder="queries")[0])
+
+
+def findings(database: Database, join: Join, complete: bool) -> list[str]:
+    """`complete` says that the ledger has all of the input, so that what it lacks is really missing."""
+    found = [*_periods(database, join, complete), *_spelling(database, join, complete)]
+    found += _timing(delays(database), join)
+    if join.by == "entity":
+        gaps: dict[int, list[_Gap]] = defaultdict(list)
+        for shift, *distances in database.run("gaps", {"shifts": _SHIFTS}, folder="queries"):
+            gaps[shift].append(_Gap(*(FOREVER if distance is None else distance for distance in distances)))
+        if gaps:
+            found += [*_clocks(gaps)] or [*_near_misses(gaps, join), *_circularity(gaps[0], database)]
+    return found
+
+
+def _periods(database: Database, join: Join, complete: bool) -> Iterator[str]:
+    periods = database.run("periods", folder="queries")
+    if complete and all(first is not None for first, _ in periods):
+        firsts, lasts = zip(*periods, strict=True)
+        if max(firsts) > min(lasts) + max(join.horizon, DAY):
+            spans = " and ".join(" to ".join(map(format_time, period)) for period in sorted(periods))
+            yield f"The two sides cover different periods: {spans}. Export the same period, and check the time fields."
+
+
+def _spelling(database: Database, join: Join, complete: bool) -> Iterator[str]:
+    plain = names(database)
+    if plain.matched == plain.total:
+        return
+    tries = {
+        (lower, difference): names(database, lower, pattern)
+        for difference, pattern in _RESPELLINGS.items()
+        for lower in (False, True)
+    }
+    # Cutting a name down until it equals its neighbours is no repair.
+    safe = {key: found for key, found in tries.items() if found.merged <= found.matched / 20 or not key[1]}
+    (lower, difference), best = max(safe.items(), key=lambda pair: pair[1].matched)
+    ours, theirs = best.example
+    if best.matched - plain.matched > plain.total / 20:
+        how = " and ".join(filter(None, ["letter case" * lower, difference]))
+        repair = {"path": "FIELD", "lower": lower, "remove": _RESPELLINGS[difference]}
+        setting = yaml_text.inline({join.by: {key: value for key, value in repair.items() if value}})
+        yield (
+            f"The {join.by} differs in {how}: decisions have {ours!r}, and confirmations {theirs!r}. Without that, "
+            f"{best.matched:,} of {plain.total:,} would match, not {plain.matched:,}. "
+            f"Give both sources `fields: {setting}`."
+        )
+    elif not plain.matched and ours and complete:
+        yield (
+            f"No {join.by} is on both sides: decisions have {ours!r}, and confirmations {theirs!r}. "
+            "Check which field is mapped, or translate the names with `map`."
+        )
+
+
+def _timing(found: Delays, join: Join) -> Iterator[str]:
+    if join.by == "id" and found.negative > found.total / 20:
+        yield (
+            f"{found.negative:,} of {found.total:,} confirmations are dated before their decisions, by up to "
+            f"{format_duration(-found.least)}. The clocks are apart: set the `timezone` of the source that has none."
+        )
+    hours, rest = divmod(found.least, HOUR)
+    bunched = found.total >= 10 and rest < 10 * MINUTE and found.median - found.least < _NEAR
+    if join.by == "id" and bunched and 1 <= hours <= 14:
+        yield (
+            f"No confirmation comes sooner than {hours}h after its decision, and half come within minutes of that. "
+            f"The clocks may be {hours}h apart: check each source's `timezone`."
+        )
+    if found.late > found.total / 50:
+        effect = "so their decisions count as no incident" if join.by == "id" else "so settled figures still change"
+        yield (
+            f"{found.late:,} of {found.total:,} confirmations took longer than the horizon "
+            f"({format_duration(join.horizon)}), {effect}. `horizon: {format_duration(found.horizon)}` covers 99%."
+        )
+
+
+def _clocks(gaps: dict[int, list[_Gap]]) -> Iterator[str]:
+    close = {shift: sum(gap.from_start <= _NEAR / 2 for gap in gaps[shift]) for shift in _SHIFTS}
+    best = max(close, key=close.__getitem__)
+    chance = max(close[0], median(close.values()))
+    if close[best] >= max(3, len(gaps[0]) / 4, 2 * chance + 2 * chance**0.5):
+        yield (
+            f"The clocks seem {format_duration(abs(best))} apart: {close[best]:,} of {len(gaps[0]):,} incidents have "
+            f"an alert that much {'after' if best > 0 else 'before'} their start, and {close[0]:,} have one at it. "
+            "Set the `timezone` of the source whose times have none."
+        )
+
+
+def _near_misses(gaps: dict[int, list[_Gap]], join: Join) -> Iterator[str]:
+    for side, margin in (("before", join.before), ("after", join.after)):
+        near = {
+            shift: [
+                getattr(gap, side)
+                for gap in gaps[shift]
+                if gap.before > join.before and gap.after > join.after and getattr(gap, side) <= margin + _NEAR
+            ]
+            for shift in _SHIFTS
+        }
+        chance = median(map(len, near.values()))
+        if len(near[0]) >= max(2, len(gaps[0]) / 10, 2 * chance + 2 * chance**0.5):
+            wider = f"{ceil(max(near[0]), 5 * MINUTE) // MINUTE}m"
+            yield (
+                f"{len(near[0]):,} of {len(gaps[0]):,} incidents count as missed, but have an alert just {side} them. "
+                f"Set `join: {{{side}: {wider}}}` if those alerts were about them."
+            )
+
+
+def _circularity(gaps: list[_Gap], database: Database) -> Iterator[str]:
+    [(alerts,)] = database.rows("SELECT count(DISTINCT (entity, time)) FROM decisions WHERE alert")
+    prompt = sum(gap.from_start <= 2 * MINUTE for gap in gaps)
+    if len(gaps) >= 10 and prompt >= 0.95 * max(len(gaps), min(alerts, 2000)):
+        yield (
+            "Nearly every alert has an incident that starts with it. If alerts open incidents by themselves, "
+            "precision is 100% by construction: map `incident` to a rule for which of them were real."
+        )

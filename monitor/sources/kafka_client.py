@@ -1,0 +1,69 @@
+"""The connection settings that every Kafka client of ours shares."""
+
+import logging
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from kafka import errors
+
+from monitor.config.kafka import Kafka, Tls
+from monitor.errors import UserError
+
+TIMEOUT_MS = 10_000
+
+
+class _LastFailure(logging.Handler):
+    """kafka-python raises only a timeout when it cannot connect. The cause, such as a wrong password, is in its log."""
+
+    cause: BaseException | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        arguments = record.args if isinstance(record.args, tuple) else ()
+        for error in arguments:
+            if isinstance(error, BaseException) and not isinstance(error, errors.KafkaTimeoutError):
+                self.cause = error
+
+
+_last_failure = _LastFailure(logging.WARNING)
+logging.getLogger("kafka.net.manager").addHandler(_last_failure)
+
+
+@contextmanager
+def explained(kafka: Kafka) -> Iterator[None]:
+    """Turns the client's errors into UserError, with their cause."""
+    try:
+        yield
+    except errors.KafkaError as error:
+        cause = _last_failure.cause if "bootstrap" in str(error) else None
+        raise UserError(f"Kafka at {', '.join(kafka.brokers)}: {cause or error}") from error
+
+
+def client_settings(kafka: Kafka) -> dict[str, Any]:
+    """It holds the password, so it must not be logged. Raises UserError if a secret or a certificate is missing."""
+    settings: dict[str, Any] = {
+        "bootstrap_servers": kafka.brokers,
+        "client_id": "detector-monitor",
+        "bootstrap_timeout_ms": TIMEOUT_MS,
+        "security_protocol": ("SASL_" if kafka.sasl else "") + ("SSL" if kafka.tls else "PLAINTEXT"),
+    }
+    if kafka.tls:
+        settings["ssl_context"] = _context(kafka.tls)
+    if kafka.sasl:
+        settings["sasl_mechanism"] = kafka.sasl.mechanism
+        settings["sasl_plain_username"] = kafka.sasl.username
+        settings["sasl_plain_password"] = kafka.sasl.password.read()
+    return settings
+
+
+def _context(tls: Tls) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=tls.ca)
+        if tls.certificate:
+            # Without a password, OpenSSL would ask the terminal for one.
+            context.load_cert_chain(tls.certificate, tls.key, tls.key_password.read() if tls.key_password else "")
+    except OSError as error:
+        files = ", ".join(str(path) for path in (tls.ca, tls.certificate, tls.key) if path)
+        raise UserError(f"Cannot load {files}: {error.strerror}. They must be PEM, with the right password.") from None
+    return context

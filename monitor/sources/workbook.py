@@ -1,0 +1,53 @@
+"""One sheet of an Excel or OpenDocument workbook, as rows of text."""
+
+import io
+from collections.abc import Sequence
+from datetime import timedelta
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from monitor.errors import UserError
+from monitor.sources.csv_records import as_table, find_header
+from monitor.sources.json_records import numbered
+
+
+def read_sheet(content: bytes, place: str, name: str | None, expected: set[str]) -> tuple[pa.Table, tuple[str, ...]]:
+    """The records and their header. Without a name, the sheet is the one that has the expected columns."""
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        if name and name not in workbook.sheet_names:
+            raise UserError(f'{place}: no sheet "{name}" (found: {", ".join(workbook.sheet_names)}).')
+        shown = [
+            sheet.name
+            for sheet in workbook.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        ]
+        sheets = {
+            each: [list(map(_as_text, row)) for row in _cells(workbook, each)] for each in ([name] if name else shown)
+        }
+    except CalamineError as error:
+        raise UserError(f"{place}: cannot be read as a workbook: {error}") from None
+    found = {each: find_header(rows, expected) for each, rows in sheets.items() if rows}
+    if not found:
+        raise UserError(f"{place}: the workbook is empty.")
+    most = max(named for (named, _), _ in found.values())
+    likeliest = [each for each, ((named, _), _) in found.items() if named == most]
+    if len(likeliest) > 1:
+        raise UserError(f"{place}: the sheets {', '.join(likeliest)} could all be meant. Choose one with `sheet`.")
+    rows, index = sheets[likeliest[0]], found[likeliest[0]][1]
+    header, body = tuple(cell.strip() for cell in rows[index]), rows[index + 1 :]
+    return as_table(body, numbered(index + 2, len(body)), header, set()), header
+
+
+def _cells(workbook: CalamineWorkbook, sheet: str) -> Sequence[Sequence[object]]:
+    return workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, timedelta):
+        return f"{cell.total_seconds()} seconds"
+    # A spreadsheet keeps 15 digits. In this form, a longer id is known for one that was cut.
+    if isinstance(cell, float) and abs(cell) >= 1e15:
+        return f"{cell:.14E}"
+    return str(cell)

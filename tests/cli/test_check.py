@@ -1,0 +1,93 @@
+"""Each likely mistake is named, its advice mends it, and sound settings draw no complaint."""
+
+import re
+from random import Random
+
+import pytest
+import yaml
+
+from tests.support.inputs import BY_ENTITY, BY_ID, DAY, HOUR, T0, monitor, write_inputs
+
+MINUTE = 60
+
+
+def check(folder, settings, decisions, confirmations):
+    outcome = monitor("check", write_inputs(folder, settings, decisions=decisions, confirmations=confirmations))
+    return outcome.code, " ".join(outcome.out.split())
+
+
+def by_id(ours="ch_a{}", theirs="ch_a{}", delay=lambda index: 60 + 50 * index):
+    decisions = [{"id": ours.format(index), "time": T0 + index, "alert": True} for index in range(1, 100)]
+    return decisions, [{"id": theirs.format(i), "time": T0 + i + delay(i), "incident": True} for i in range(1, 60, 3)]
+
+
+def by_entity(offset=0, seed=1):
+    random = Random(seed)
+    starts = [(random.choice("abc"), T0 + random.randrange(30 * DAY)) for _ in range(30)]
+    noise = [(random.choice("abc"), T0 + random.randrange(30 * DAY)) for _ in range(150)]
+    pages = [(entity, start + offset + random.randrange(5 * MINUTE)) for entity, start in starts[:24]] + noise
+    incidents = [
+        {"entity": entity, "start": start, "end": start + HOUR / 2, "incident": True} for entity, start in starts
+    ]
+    return [{"entity": entity, "time": time, "alert": True} for entity, time in pages], incidents
+
+
+def test_it_shows_the_mapped_records_and_the_share_that_match(tmp_path):
+    code, text = check(tmp_path, BY_ID, *by_id())
+    assert "id=ch_a1 detector=default time=2026-01-01T00:00:01Z alert=true" in text
+    assert "20 of the 20 ids in the confirmations (100%)" in text
+    assert (code, text.endswith("Found no mistake.")) == (0, True)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_sound_settings_by_entity(tmp_path, seed):
+    code, text = check(tmp_path, BY_ENTITY, *by_entity(seed=seed))
+    assert code == 0, text
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "difference"),
+    [
+        ("ch_a{}", "CH_A{}", "letter case"),
+        ("ch_a{}", "a{}", "a prefix"),
+        ("{}", "TX{}", "letters in front"),
+        ("{}", "{:05}", "leading zeros"),
+        ("web{}.example.org:9100", "WEB{}", "letter case and a domain or port"),
+    ],
+)
+def test_ids_that_are_spelt_differently(tmp_path, ours, theirs, difference):
+    code, text = check(tmp_path, BY_ID, *by_id(ours, theirs))
+    assert (code, f"The id differs in {difference}:" in text) == (1, True), text
+    advice = yaml.safe_load(re.search(r"`(fields: .*?)`", text)[1].replace("FIELD", "id"))
+    assert check(tmp_path, BY_ID | {"decisions": advice, "confirmations": advice}, *by_id(ours, theirs))[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "events", "message"),
+    [
+        (BY_ID, by_id(theirs="case-{}-x"), "No id is on both sides"),
+        (BY_ID, by_id(delay=lambda index: 60 - 5 * HOUR), "dated before their decisions, by up to 5h"),
+        (BY_ID, by_id(delay=lambda index: 2 * HOUR + index), "The clocks may be 2h apart"),
+        (BY_ID, by_id(delay=lambda index: index * HOUR), "19 of 20 confirmations took longer than the horizon (1h)"),
+        (BY_ID, by_id(delay=lambda index: index * HOUR), "`horizon: 3d` covers 99%"),
+        (BY_ID, by_id(delay=lambda index: 90 * DAY), "cover different periods"),
+        (BY_ENTITY, by_entity(5.5 * HOUR), "The clocks seem 5.5h apart"),
+        (BY_ENTITY, by_entity(-HOUR), "The clocks seem 1h apart"),
+        (BY_ENTITY, by_entity(-12 * MINUTE), "have an alert just before them. Set `join: {before: 15m}`"),
+        (
+            BY_ENTITY,
+            (by_entity()[0][:20], [p | {"incident": True} for p in by_entity()[0][:20]]),
+            "100% by construction",
+        ),
+        (
+            BY_ID,
+            (by_id()[0], [*by_id()[1], {"id": 1, "time": T0, "incident": "maybe"}]),
+            "bad_incident (incident is 'maybe')",
+        ),
+        (BY_ID, ("id,when\n1,2\n", by_id()[1]), 'no column "time"'),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_mistakes(tmp_path, settings, events, message):
+    code, text = check(tmp_path, settings, *events)
+    assert (code, message in text) == (1, True), text

@@ -1,0 +1,115 @@
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.inputs import DAY, T0, items, matrix, monitor, report
+from tests.support.topics import new_topic, produce
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def init(folder, decisions, confirmations, *options):
+    """The settings, and what was printed. Text is first saved as a file."""
+    places = []
+    for name, content in (("d", decisions), ("c", confirmations)):
+        if "\n" in str(content):
+            (folder / name).write_text(content)
+        places.append(folder / name if "\n" in str(content) else content)
+    outcome = monitor("init", *places, "-o", folder / "monitor.yaml", *options)
+    assert outcome.code == 0, outcome.err
+    return yaml.safe_load((folder / "monitor.yaml").read_text()), outcome.out
+
+
+def counts(folder):
+    return matrix(report(folder / "monitor.yaml", "--as-of", "now")["combined"])
+
+
+def rows(header, count, row):
+    return "".join(f"{line}\n" for line in [header, *map(row, range(1, count + 1))])
+
+
+LABELS = rows("id,label", 10, lambda n: f"{n},{int(n % 2 == 0)}")
+
+
+def test_a_plain_file_of_labels_without_times(tmp_path):
+    _, shown = init(tmp_path, rows("id,timestamp,predicted", 10, lambda n: f"{n},{T0 + n},{int(n > 6)}"), LABELS)
+    assert counts(tmp_path) == (2, 2, 3, 3)
+    assert "50.0% (2 of 4 alerts" in shown
+
+
+def test_no_times_at_all_and_only_scores(tmp_path):
+    _, shown = init(tmp_path, rows("id,score", 10, lambda n: f"{n},{n / 10}"), LABELS, "--threshold", "0.7")
+    assert counts(tmp_path) == matrix(report(tmp_path / "monitor.yaml")["combined"]) == (2, 2, 3, 3)
+    assert "all are settled" in shown
+    assert "fall in no window" in monitor("run", tmp_path / "monitor.yaml").err
+
+
+def test_a_score_on_an_unknown_scale_needs_its_threshold(tmp_path):
+    (tmp_path / "d").write_text(rows("id,score", 10, lambda n: f"{n},{n * 70}"))
+    (tmp_path / "c").write_text(LABELS)
+    assert "--threshold" in monitor("init", tmp_path / "d", tmp_path / "c", "-o", tmp_path / "monitor.yaml").err
+
+
+def test_the_key_is_the_one_that_names_the_item_and_the_time_is_the_later_one(tmp_path):
+    payments = rows(
+        "id;created;amount;action", 40, lambda n: f"{n};2026-01-{n % 9 + 1:02};{n},50;{'block' if n > 30 else 'allow'}"
+    )
+    chargebacks = rows("id,payment_id,payment_date,dispute_date", 6, lambda n: f"{n},{n + 28},2026-01-01,2026-01-20")
+    settings, shown = init(tmp_path, payments, chargebacks)
+    assert settings["confirmations"][0]["fields"] == {
+        "id": "payment_id",
+        "time": "dispute_date",
+        "incident": {"value": True},
+    }
+    assert settings["join"] == {"by": "id", "horizon": "30d", "unconfirmed": "negative"}
+    assert counts(tmp_path) == (4, 6, 2, 28)
+    assert "# 6 of the confirmations' 6 values are on both sides." in shown
+
+
+def test_incidents_that_last_join_by_entity_although_both_count_their_ids_from_one(tmp_path):
+    pages = rows("id,fired_at,rule,host", 20, lambda n: f"{n},2026-01-{n:02} 10:05,cpu,web{n % 2}")
+    outages = rows("ID,Service,Started,Duration (min)", 4, lambda n: f"{n},web1,2026-01-{n:02} 10:00,30")
+    settings, _ = init(tmp_path, pages, outages)
+    assert (settings["join"]["by"], settings["population"]) == ("entity", "alerts")
+    assert counts(tmp_path) == (2, 18, 2, None)
+
+
+def test_words_for_verdicts_are_translated_and_the_unreviewed_stay_unlabelled(tmp_path):
+    words = ["True Positive", "false-positive", "Benign", "Open", "Pentest", "Escalated"]
+    cases = rows("alert_id,closed_at,disposition", 6, lambda n: f"a{n},{T0 + 99},{words[n - 1]}")
+    settings, shown = init(tmp_path, rows("alert_id,time", 9, lambda n: f"a{n},{T0}"), cases)
+    assert (settings["join"]["unconfirmed"], counts(tmp_path)) == ("unknown", (1, 2, 0, None))
+    assert "or they are rejected: Escalated" in shown
+
+
+@pytest.mark.parametrize(
+    ("files", "presets", "by"),
+    [
+        (("on-call/alertmanager.jsonl", "on-call/pagerduty.jsonl"), ["alertmanager", "pagerduty"], "entity"),
+        (("fraud/scores.jsonl", "fraud/stripe.jsonl"), [None, "stripe"], "id"),
+    ],
+)
+def test_presets_are_recognised(tmp_path, files, presets, by):
+    settings, shown = init(tmp_path, *(EXAMPLES / file for file in files))
+    assert [settings[kind][0].get("preset") for kind in ("decisions", "confirmations")] == presets
+    assert settings["join"]["by"] == by
+    assert "A first result" in shown
+
+
+def test_two_topics(tmp_path, broker):
+    decisions, confirmations = items(tp=3, fp=2, fn=1, tn=4)
+    topics = new_topic(broker, 2), new_topic(broker, 1)
+    produce(broker, topics[0], [*decisions, {"id": "last", "time": T0 + DAY, "alert": False}])
+    produce(broker, topics[1], confirmations)
+    settings, shown = init(tmp_path, *topics, "--kafka", broker)
+    assert (settings["decisions"][0]["kafka"], settings["kafka"]) == (topics[0], {"brokers": [broker]})
+    assert "tp 3, fp 2, fn 1, tn 4" in shown
+    assert monitor("check", tmp_path / "monitor.yaml").code == 0
+
+
+def test_it_overwrites_nothing_and_says_when_nothing_joins(tmp_path):
+    (tmp_path / "a").write_text("colour,size\nred,big\n")
+    (tmp_path / "b").write_text("animal,legs\ncat,four\n")
+    assert "exists" in monitor("init", tmp_path / "a", tmp_path / "b", "-o", tmp_path / "a").err
+    assert "nothing to join on" in monitor("init", tmp_path / "a", tmp_path / "b", "-o", tmp_path / "new").err
