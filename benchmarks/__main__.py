@@ -2,7 +2,17 @@ from pathlib import Path
 
 import click
 
-from benchmarks.cases import CASES
+from benchmarks import from_files, live
+
+CASES = {
+    "files": from_files.files,
+    "formats": from_files.formats,
+    "busy-entity": from_files.busy_entity,
+    "pending": from_files.pending,
+    "kafka": live.kafka,
+    "http": live.http,
+    "steady": live.steady,
+}
 
 
 @click.command()

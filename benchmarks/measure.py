@@ -1,15 +1,17 @@
 """Runs a command or a daemon, and gives its counts, its time and its memory."""
 
 import json
-import os
 import re
 import shutil
 import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import NamedTuple
 from urllib.request import urlopen
 
@@ -27,34 +29,55 @@ class Result(NamedTuple):
 
 
 def _peak_mib(process: subprocess.Popen[bytes]) -> float:
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise SystemExit(f"{process.args!r} failed")
-    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    """So far, on Linux. The usage that `wait4` gives would include this process's own memory before the fork."""
+    with suppress(OSError):
+        if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+            return int(found[1]) / 1024
+    return 0
 
 
 def command(arguments: list[str]) -> Result:
     """For a command that prints JSON."""
-    started = time.perf_counter()
-    process = subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    assert process.stdout
-    output = json.load(process.stdout)
-    peak = _peak_mib(process)
+    started, peak = time.perf_counter(), 0.0
+    with TemporaryFile() as printed, subprocess.Popen(arguments, stdout=printed, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, _peak_mib(process))
+            time.sleep(0.02)
+        seconds = time.perf_counter() - started
+        if process.returncode:
+            raise SystemExit(f"{arguments} failed")
+        printed.seek(0)
+        output = json.load(printed)
     counts = output["detectors"][0] if "detectors" in output else output
-    return Result(time.perf_counter() - started, peak, {name: counts[name] for name in OUTCOMES})
+    return Result(seconds, peak, {name: counts[name] for name in OUTCOMES})
 
 
 def report(folder: Path) -> Result:
     return command([*MONITOR, "report", str(folder / "monitor.yaml"), "--format", "json"])
 
 
-def daemon(folder: Path, fresh: bool = True) -> Result:
-    """From the start of `monitor run` until /metrics shows all of the files, stored durably."""
+@dataclass
+class Running:
+    process: subprocess.Popen[bytes]
+    address: str
+    # From its start until it was ready.
+    seconds: float
+
+    def scrape(self) -> str:
+        with urlopen(f"http://{self.address}/metrics") as answer:
+            return str(answer.read().decode())
+
+    def value(self, name: str) -> float:
+        return sum(map(float, re.findall(rf"^{name}(?:\{{.*\}})? (\S+)", self.scrape(), re.M)))
+
+
+@contextmanager
+def running(folder: Path, fresh: bool = True, **changes: object) -> Iterator[Running]:
+    """`monitor run` on the folder's settings, once /metrics shows all of its input, stored durably."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     settings = yaml.safe_load((folder / "monitor.yaml").read_text())
-    settings |= {"listen": address, "clock": "events", "windows": ["1h", "1d", "7d", "365d"]}
+    settings |= {"listen": address, "clock": "events", "windows": ["1h", "1d", "7d", "365d"], **changes}
     (folder / "daemon.yaml").write_text(yaml.safe_dump(settings))
     if fresh:
         shutil.rmtree(folder / "state", ignore_errors=True)
@@ -65,14 +88,18 @@ def daemon(folder: Path, fresh: bool = True) -> Result:
             if process.poll() is not None:
                 raise SystemExit("the daemon stopped")
             time.sleep(0.05)
-        metrics = urlopen(f"http://{address}/metrics").read().decode()
-        seconds = time.perf_counter() - started
+        yield Running(process, address, time.perf_counter() - started)
     finally:
         process.terminate()
-    found = re.findall(r'^detector_outcomes\{.*outcome="(\w+)",window="365d"\} (\S+)', metrics, re.M)
-    [pending] = re.findall(r"^detector_combined_pending_decisions (\S+)", metrics, re.M)
-    counts = {name: int(float(count)) for name, count in [*found, ("pending", pending)]}
-    return Result(seconds, _peak_mib(process), counts)
+        process.wait()
+
+
+def daemon(folder: Path, fresh: bool = True, **changes: object) -> Result:
+    with running(folder, fresh, **changes) as monitor:
+        found = re.findall(r'^detector_outcomes\{.*outcome="(\w+)",window="365d"\} (\S+)', monitor.scrape(), re.M)
+        counts = {name: int(float(count)) for name, count in found}
+        counts["pending"] = int(monitor.value("detector_combined_pending_decisions"))
+        return Result(monitor.seconds, _peak_mib(monitor.process), counts)
 
 
 def _is_ready(address: str) -> bool:

@@ -22,12 +22,14 @@ class _LastFailure(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         arguments = record.args if isinstance(record.args, tuple) else ()
         for error in arguments:
-            if isinstance(error, BaseException) and not isinstance(error, errors.KafkaTimeoutError):
+            # A refusal is followed by a closed socket and a timeout, which say less.
+            vague = isinstance(error, errors.KafkaTimeoutError) or (self.cause and "disconnected" in str(error))
+            if isinstance(error, BaseException) and not vague:
                 self.cause = error
 
 
 _last_failure = _LastFailure(logging.WARNING)
-logging.getLogger("kafka.net.manager").addHandler(_last_failure)
+logging.getLogger("kafka.net").addHandler(_last_failure)
 
 
 @contextmanager
@@ -37,7 +39,10 @@ def explained(kafka: Kafka) -> Iterator[None]:
         yield
     except errors.KafkaError as error:
         cause = _last_failure.cause if "bootstrap" in str(error) else None
-        raise UserError(f"Kafka at {', '.join(kafka.brokers)}: {cause or error}") from error
+        # A broker hangs up on a client that it refuses, often before its reason has been read.
+        refused = isinstance(cause, errors.SaslAuthenticationFailedError) or "disconnected" in str(cause)
+        advice = f" Check {'the username and password, and ' * bool(kafka.sasl)}that `tls` and `sasl` suit this port."
+        raise UserError(f"Kafka at {', '.join(kafka.brokers)}: {cause or error}.{advice * refused}") from error
 
 
 def client_settings(kafka: Kafka) -> dict[str, Any]:

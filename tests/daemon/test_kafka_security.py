@@ -50,7 +50,7 @@ def test_it_reads(tmp_path, cluster, sources, way):
     ("way", "cause"),
     [
         ({"listener": "TLS", "tls": {}}, "certificate verify failed"),
-        ({"listener": "SASL", "mechanism": "SCRAM-SHA-512", "password": "not-the-password"}, "invalid credentials"),
+        ({"listener": "SASL", "mechanism": "SCRAM-SHA-512", "password": "not-the-password"}, "Check the username"),
     ],
     ids=["untrusted", "wrong password"],
 )

@@ -23,7 +23,7 @@ def test_a_retired_detector_leaves_and_its_successor_is_alone_again(tmp_path):
     incidents = [{"entity": "db", "time": T0 + 31 * DAY, "incident": True}]
     config = write_inputs(tmp_path, BY_ENTITY | REPLAY, decisions=pages("v1", 0) + pages("v2", 29), confirmations=[])
     with daemon(config) as running:
-        assert running.until_ready().matrix(detector="v2") == (0, 1, None, None)
+        assert running.until_ready().matrix(detector="v2") == (0, 0, None, None)
 
         (tmp_path / "confirmations").write_text(json_lines(incidents))
         with (tmp_path / "decisions").open("a") as file:

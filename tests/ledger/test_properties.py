@@ -15,6 +15,7 @@ from tests.support.inputs import BY_ID, HOUR, T0
 from tests.support.oracle import Oracle
 
 SEEDS = range(int(os.environ.get("MONITOR_SEEDS", 30)))
+KINDS = ("decisions", "confirmations")
 WINDOWS = {"50m": 3000, "5h": 5 * HOUR}
 
 
@@ -111,6 +112,27 @@ def test_expiry_changes_no_count(tmp_path, by, seed):
     assert_equal_to_oracle(snapshot, Oracle(settings, *everything.values()), clock, WINDOWS | {"all": T0})
     assert feeder.stored("decisions") < 0.7 * len(everything["decisions"])
     assert feeder.stored("confirmations") < 0.7 * len(everything["confirmations"])
+
+
+@pytest.mark.parametrize("by", ["id", "entity"])
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
+def test_open_events_and_overlapping_history_do_not_depend_on_their_order(tmp_path, by, seed):
+    random = Random(f"open{by}{seed}")
+    settings = random_settings(random, by)
+    source = {"fields": {"open": "open"}, "open_for": "2h"}
+    written = as_file_settings(settings) | {kind: {"http": f"/{kind}", **source} for kind in KINDS}
+    batches = []
+    for kind, events in zip(KINDS, random_events(random, settings, hours=30), strict=True):
+        events = [event | {"open": random.choice([None, None, True, False])} for event in events]
+        history = [event | {"time": event["time"] // 60 * 60} for event in random.sample(events, len(events) // 2)]
+        batches += [(kind, events[index::3], 1, False) for index in range(3)] + [(kind, history, 2, True)]
+    stepwise, at_once = Feeder(tmp_path / "stepwise", written), Feeder(tmp_path / "once", written)
+    for batch in batches:
+        at_once.add(*batch)
+    for batch in random.sample(batches, len(batches)):
+        stepwise.add(*batch)
+        stepwise.ledger.count()
+    assert stepwise.snapshot(T0 + 28 * HOUR).windows == at_once.snapshot(T0 + 28 * HOUR).windows
 
 
 @pytest.mark.parametrize("by", ["id", "entity"])

@@ -1,50 +1,21 @@
-"""The cases. Each makes its input, checks the counts against the truth, and prints a table."""
+"""The cases that read files. Each makes its input, checks the counts against the truth, and prints a table."""
 
 import json
-import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 
 from benchmarks import measure
-from benchmarks.measure import MONITOR, OUTCOMES, Result
+from benchmarks.measure import Result
+from benchmarks.table import compare, count_lines, simulate
 from monitor.simulate.sinks import Files
 from monitor.simulate.stream import Events
 from monitor.times import DAY, SECOND, parse_time
-
-
-def _simulate(folder: Path, options: str) -> tuple[int, dict[str, int], str]:
-    """Gives the number of events, the true counts and their time. An earlier run's files are used again."""
-    if not (folder / "truth.json").exists():
-        arguments = [*MONITOR, "simulate", str(folder), "--force", "--start", "2026-01-01", *options.split()]
-        subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL)
-    truth = json.loads((folder / "truth.json").read_text())
-    return _lines(*folder.glob("*.jsonl")), {name: truth[name] for name in OUTCOMES}, truth["as_of"]
-
-
-def _lines(*paths: Path) -> int:
-    count = 0
-    for path in paths:
-        with path.open("rb") as file:
-            while piece := file.read(2**24):
-                count += piece.count(b"\n")
-    return count
-
-
-def _compare(events: int, truth: dict[str, int], runs: int, contenders: dict[str, Callable[[], Result]]) -> None:
-    results: dict[str, list[Result]] = {name: [] for name in contenders}
-    for _ in range(runs):
-        for name, run in contenders.items():
-            results[name].append(result := run())
-            if any(result.counts[key] != count for key, count in truth.items()):
-                raise SystemExit(f"{name} counted {result.counts}, but the truth is {truth}")
-    for name, tries in results.items():
-        best, peak = min(result.seconds for result in tries), max(result.peak_mib for result in tries)
-        print(f"| {name} | {events:,} | {best:.1f} s | {events / best / 1000:,.0f}k | {peak:,.0f} |", flush=True)
 
 
 def _both(title: str, folder: Path) -> dict[str, Callable[[], Result]]:
@@ -57,16 +28,32 @@ def _both(title: str, folder: Path) -> dict[str, Callable[[], Result]]:
 def files(work: Path, runs: int) -> None:
     """10M events from JSON Lines, beside the hand-tuned loop."""
     stream = "--length 30h --per-day 7600000 --horizon 1h --delay 5m --prevalence 0.05 --no-seasons --no-bursts"
-    events, truth, as_of = _simulate(work / "by-id", stream)
+    events, truth, as_of = simulate(work / "by-id", stream)
     loop = [sys.executable, str(Path(__file__).with_name("loop.py")), str(work / "by-id"), "3600", as_of]
     peer = {"By id: hand-tuned loop, in memory": lambda: measure.command(loop)}
-    _compare(events, truth, runs, peer | _both("By id", work / "by-id"))
+    compare(events, truth, runs, peer | _both("By id", work / "by-id"))
     for title, name, options in (
         ("By id, 5% duplicates", "duplicates", "--duplicates 0.05"),
         ("By entity", "by-entity", "--by entity --entities 2000"),
     ):
-        events, truth, _ = _simulate(work / name, f"{stream} {options}")
-        _compare(events, truth, runs, _both(title, work / name))
+        events, truth, _ = simulate(work / name, f"{stream} {options}")
+        compare(events, truth, runs, _both(title, work / name))
+
+
+def formats(work: Path, runs: int) -> None:
+    """The same 3M events as CSV and as Parquet, and a small file."""
+    events, truth, _ = simulate(work / "formats", "--length 30d --per-day 90000")
+    for form in ("csv", "parquet"):
+        folder = work / f"formats-{form}"
+        folder.mkdir(exist_ok=True)
+        for kind in Events._fields:
+            duckdb.read_json(str(work / "formats" / f"{kind}.jsonl")).query(
+                "rows", f"COPY rows TO '{folder / kind}.{form}'"
+            )
+        (folder / "monitor.yaml").write_text((work / "formats/monitor.yaml").read_text().replace("jsonl", form))
+        compare(events, truth, runs, {f"From {form}: `report`": partial(measure.report, folder)})
+    events, truth, _ = simulate(work / "small", "--length 2d --per-day 450")
+    compare(events, truth, runs, {"A small file: `report`": partial(measure.report, work / "small")})
 
 
 def pending(work: Path, runs: int) -> None:
@@ -74,9 +61,9 @@ def pending(work: Path, runs: int) -> None:
     for millions in (10, 100):
         folder = work / f"pending-{millions}"
         options = f"--length {millions}d --per-day 1000000 --horizon 120d --delay 3d --prevalence 0.02"
-        events, _, _ = _simulate(folder, options)
-        truth = {"pending": _lines(folder / "decisions.jsonl")}
-        _compare(
+        events, _, _ = simulate(folder, options)
+        truth = {"pending": count_lines(folder / "decisions.jsonl")}
+        compare(
             events,
             truth,
             1 if millions == 100 else runs,
@@ -106,12 +93,9 @@ def busy_entity(work: Path, runs: int) -> None:
 
     settled = times[times < (times[-1] - DAY) // (60 * SECOND) * (60 * SECOND)]
     within = np.searchsorted(starts, settled, "right") > np.searchsorted(np.sort(ends), settled, "left")
-    _compare(
+    compare(
         1_010_000,
         {"tp": int(within.sum()), "fp": int((~within).sum())},
         runs,
         _both("One busy entity", folder),
     )
-
-
-CASES = {"files": files, "busy-entity": busy_entity, "pending": pending}

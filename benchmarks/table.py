@@ -1,0 +1,41 @@
+"""Inputs with a known truth, and rows of results that were checked against it."""
+
+import json
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks.measure import MONITOR, OUTCOMES, Result
+
+
+def simulate(folder: Path, options: str) -> tuple[int, dict[str, int], str]:
+    """Gives the number of events, the true counts and their time. An earlier run's files are used again."""
+    if not (folder / "truth.json").exists():
+        arguments = [*MONITOR, "simulate", str(folder), "--force", "--start", "2026-01-01", *options.split()]
+        subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL)
+    truth = json.loads((folder / "truth.json").read_text())
+    return count_lines(*folder.glob("*.jsonl")), {name: truth[name] for name in OUTCOMES}, truth["as_of"]
+
+
+def count_lines(*paths: Path) -> int:
+    count = 0
+    for path in paths:
+        with path.open("rb") as file:
+            while piece := file.read(2**24):
+                count += piece.count(b"\n")
+    return count
+
+
+def compare(events: int, truth: dict[str, int], runs: int, contenders: dict[str, Callable[[], Result]]) -> None:
+    results: dict[str, list[Result]] = {name: [] for name in contenders}
+    for _ in range(runs):
+        for name, run in contenders.items():
+            results[name].append(result := run())
+            if any(result.counts[key] != count for key, count in truth.items()):
+                raise SystemExit(f"{name} counted {result.counts}, but the truth is {truth}")
+    for name, tries in results.items():
+        best, peak = min(result.seconds for result in tries), max(result.peak_mib for result in tries)
+        print(
+            f"| {name} | {events:,} | {best:.1f} s | {events / best:,.0f} | {f'{peak:,.0f}' if peak else ''} |",
+            flush=True,
+        )
