@@ -11,7 +11,8 @@ from monitor.errors import UserError, printable
 @click.command()
 @options.config_argument
 @options.file_options
-def backfill(config: Path, **files: tuple[str, ...]) -> None:
+@click.option("--force", is_flag=True, help="Load it even if its two sides do not seem to fit each other.")
+def backfill(config: Path, force: bool, **files: tuple[str, ...]) -> None:
     """Load history from files into the daemon's ledger.
 
     It takes the files named here, or else those under `history` in CONFIG. The daemon may be running.
@@ -21,11 +22,16 @@ def backfill(config: Path, **files: tuple[str, ...]) -> None:
     from monitor.config.stand_ins import stand_ins
     from monitor.decode.reasons import ADVICE
     from monitor.engine import backfill
+    from monitor.onboarding.check import check
 
     settings = load(config)
     feeds = [file for _, file in stand_ins(settings, files)] or settings.history_feeds
     if not feeds:
         raise UserError("Name the files with --decisions and --confirmations, or under `history` in the settings.")
+    if not force and (faults := check(settings, feeds=feeds).faults):
+        raise UserError(
+            "\n".join([*faults, "Nothing was loaded, since that cannot be undone. Mend it, or pass --force."])
+        )
     notes: list[str] = []
     with progress_bar() as on_progress:
         found = backfill.backfill(settings, feeds, on_progress, notes)

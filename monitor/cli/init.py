@@ -34,7 +34,8 @@ def init(
 ) -> None:
     """Propose settings for two files or topics, and show a first result."""
     from monitor.export.table import as_table
-    from monitor.onboarding.proposal import SAMPLE, propose
+    from monitor.onboarding.check import SAMPLE
+    from monitor.onboarding.proposal import propose
 
     if output.exists() and not force:
         raise UserError(f"{output} exists. Choose another --output, or pass --force.")

@@ -29,6 +29,7 @@ class Value(Section):
     value: Text | None = None
     first: "list[Value] | None" = Field(None, min_length=1)
     join: "list[Value] | None" = Field(None, min_length=1)
+    with_: str | None = Field(None, alias="with")
     when: Condition | None = None
     then: "Value | None" = None
     else_: "Value | None" = Field(None, alias="else")
@@ -54,6 +55,8 @@ class Value(Section):
             raise ValueError("give exactly one of `path`, `value`, `first`, `join` and `when`")
         if (self.then and self.when is None) or (self.else_ and not self.then):
             raise ValueError("`then` goes with `when`, and `else` with both")
+        if self.with_ is not None and not self.join:
+            raise ValueError("`with` goes with `join`")
         if "otherwise" in given and not self.map:
             raise ValueError("`otherwise` goes with `map`")
         return self

@@ -30,6 +30,8 @@ class Expressions:
 
     raw: Raw
     exploded: bool
+    # The paths that may be lists, which some exports write as several columns of one name.
+    lists: set[str]
     parameters: dict[str, object] = field(default_factory=dict)
     # By document: `record` is the whole record, and `item` an element of its exploded array.
     pointers: dict[str, list[str]] = field(default_factory=lambda: {"record": [], "item": []})
@@ -44,6 +46,8 @@ class Expressions:
             text = self._path(value.path)
         elif value.first:
             text = f"coalesce({', '.join(f'any_name({self.text(part)})' for part in value.first)})"
+        elif value.join and value.with_ is not None:
+            text = f" || {self.bind(value.with_)} || ".join(f"any_name({self.text(part)})" for part in value.join)
         elif value.join:
             # Escaped, so that ("a|b", "c") and ("a", "b|c") stay apart. A missing part makes the whole missing.
             text = " || '|' || ".join(f"escaped(any_name({self.text(part)}))" for part in value.join)
@@ -147,6 +151,8 @@ class Expressions:
         found = [index for index, name in enumerate(header) if name == path] or [
             index for index, name in enumerate(header) if plain_name(name) == plain_name(path)
         ]
+        if len(found) > 1 and path in self.lists:
+            return f"CAST(to_json([{', '.join(map(self.cell, found))}]) AS VARCHAR)"
         if len(found) > 1:
             raise UserError(f'{self.raw.place}: {len(found)} columns are called "{path}". Rename all but one.')
         return self.cell(found[0]) if found else NULL

@@ -43,7 +43,8 @@ def build(settings: Settings, feed: Feed, raw: Raw, habits: Habits, spelling: Sp
     """Raises UserError if a table lacks a column that the mapping needs."""
     source = feed.source
     mapping = settings.mapping(feed)
-    expressions = Expressions(raw, exploded=bool(source.explode))
+    lists = mapping["entity"].paths if feed.kind == "confirmations" else set()
+    expressions = Expressions(raw, exploded=bool(source.explode), lists=lists)
     if raw.header is not None:
         _check_columns(settings, feed, expressions)
 

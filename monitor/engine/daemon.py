@@ -15,6 +15,7 @@ from monitor.engine import backfill, snapshot
 from monitor.engine.clock import Clock
 from monitor.engine.intake import Arrival, Intake
 from monitor.engine.pump import Pump
+from monitor.engine.reading import in_reading_order
 from monitor.engine.status import SourceStatus, Status
 from monitor.errors import UserError
 from monitor.ledger.ledger import Ledger
@@ -39,7 +40,7 @@ class Daemon:
         self.workspace = open_workspace()
         self._stop = threading.Event()
         self._arrivals: queue.Queue[Arrival] = queue.Queue(1)
-        self._intakes = {feed.name: self._intake(feed) for feed in settings.feeds}
+        self._intakes = {feed.name: self._intake(feed) for feed in in_reading_order(settings, settings.feeds)}
         self._clock = Clock(settings.clock, self._intakes)
         self._sources = {name: _with_losses(SourceStatus(), each.positions) for name, each in self._intakes.items()}
         self.status = Status(now(), self._sources)
@@ -59,7 +60,9 @@ class Daemon:
             reader = FollowedFiles(source.file, source, paths, self.now)
         else:
             reader = InboxReader(self.inbox, feed.name, self.now)
-        return Intake(feed, reader, Decoder(self.workspace, self.settings, feed), self._ledger.positions(feed.name))
+        has_rejects = any(name == feed.name for name, _ in self._ledger.reject_totals())
+        decoder = Decoder(self.workspace, self.settings, feed)
+        return Intake(feed, reader, decoder, self._ledger.positions(feed.name), has_rejects)
 
     def _make_pumps(self) -> list[Pump]:
         """One for each topic, one for all files, and one for the inbox."""
@@ -137,9 +140,9 @@ class Daemon:
             status = replace(status, snapshot=figures, reject_totals=ledger.reject_totals(), rejects=ledger.rejects())
         self._log_changes(status)
         self.status, self._shown = replace(status, cutoff=ledger.marks.cutoff), state
-        # Counting takes a tenth of the time while that keeps the figures fresh, and never over a quarter.
+        # Counting takes a twentieth of the time while that keeps the figures fresh, and never over a quarter.
         cost = time.monotonic() - started
-        self._publish_at = time.monotonic() + max(0.5, min(9 * cost, 2.5), 3 * cost)
+        self._publish_at = time.monotonic() + max(0.5, min(19 * cost, 2.5), 3 * cost)
 
     def _is_ready(self) -> bool:
         sources = self._sources.values()

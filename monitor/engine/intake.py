@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _RETRY_SECONDS = 2
 _ENOUGH_TO_JUDGE = 20
 # What we keep beside the reader's own positions.
-_SELECTION, _USABLE, _HABITS = _OWN = "(selection)", "(usable)", "(habits)"
+_SETTINGS, _USABLE, _HABITS = _OWN = "(settings)", "(usable)", "(habits)"
 
 
 @dataclass(frozen=True)
@@ -31,19 +31,31 @@ class Arrival:
 
 
 class Intake:
-    def __init__(self, feed: Feed, reader: Reader, decoder: Decoder, stored: Positions) -> None:
+    def __init__(
+        self, feed: Feed, reader: Reader, decoder: Decoder, stored: Positions, has_rejects: bool = False
+    ) -> None:
         self.feed = feed
         self.reader = reader
         self.failure: str | None = None
         self._decoder = decoder
         self._retry_at = 0.0
         self._warned = False
-        # Positions hold only for the records that they were taken over. And if none of those was usable,
-        # the mapping may have been mended since. Reading again counts nothing twice.
-        selection = _selection(feed)
-        valid = stored.get(_SELECTION) == selection and stored.get(_USABLE)
+        current, before = _fingerprints(feed), stored.get(_SETTINGS, {})
+        changed = {name for name in current if before and before[name] != current[name]}
+        # Positions hold only for the records that they were taken over. And a mapping that was mended may now
+        # take records that it rejected. Reading again counts nothing twice, while events keep their identity.
+        mended = has_rejects and changed == {"mapping"}
+        valid = stored.get(_USABLE) and "selection" not in changed and not mended
+        if stored.get(_USABLE) and ("identity" in changed or (valid and changed)):
+            log.warning(
+                "The mapping of %s has changed, but the stored events keep the old one. If that was wrong, so are "
+                "the counts: start with a new `state`.",
+                feed.name,
+            )
         self.positions: dict[str, Any] = dict(stored) if valid else {}
-        self._unsaved: dict[str, Any] = {} if valid else dict.fromkeys(stored) | {_SELECTION: selection}
+        self._unsaved: dict[str, Any] = {} if valid else dict.fromkeys(stored)
+        if changed or not valid:
+            self._unsaved[_SETTINGS] = current
         decoder.habits.restore(self.positions.get(_HABITS, {}))
 
     def round(self, now: Callable[[], int]) -> Iterator[Arrival]:
@@ -86,10 +98,16 @@ class Intake:
         return changes
 
 
-def _selection(feed: Feed) -> str:
-    """A hash of the settings that say which records the source takes, and as whose."""
-    source = feed.source
-    tests = [{path: test.model_dump(exclude_none=True) for path, test in each.items()} for each in source.where]
-    constants = [source.fields[name].value for name in ("detector", "entity") if name in source.fields]
-    what = [feed.kind, source.kafka, tests, [constant for constant in constants if constant]]
-    return hashlib.sha256(json.dumps(what, sort_keys=True).encode()).hexdigest()[:16]
+def _fingerprints(feed: Feed) -> dict[str, str]:
+    """Hashes of the settings that say which records are taken, which events they are, and all that is read of them."""
+    given = feed.source.model_dump(mode="json", exclude_defaults=True)
+    fields = given.get("fields", {})
+    constants = [fields.get(name, {}).get("value") for name in ("detector", "entity")]
+    parts = {
+        "selection": [feed.kind, given.get("kafka"), given.get("where"), constants],
+        "identity": [given.get("timezone"), *map(fields.get, ("id", "entity", "detector", "time", "start"))],
+        "mapping": [fields, *map(given.get, ("explode", "time_format", "decimal", "encoding"))],
+    }
+    return {
+        name: hashlib.sha256(json.dumps(part, sort_keys=True).encode()).hexdigest()[:16] for name, part in parts.items()
+    }

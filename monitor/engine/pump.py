@@ -9,7 +9,7 @@ from monitor.engine.intake import Arrival, Intake
 
 # Seconds from one round to the next. After a round that brought records, waiting longer makes fuller batches.
 _IDLE_ROUND = 0.25
-_BUSY_ROUND = 0.5
+_BUSY_ROUND = 1.0
 
 
 class Pump(threading.Thread):

@@ -60,5 +60,5 @@ def report(settings: Settings, as_of: int | None, window: str | None, on_progres
         # An alerts feed may well be empty, but then there must be incidents to have missed.
         if not ledger.detectors and (settings.population == "decisions" or not ledger.marks.latest):
             name = settings.feeds[0].name
-            raise UserError(f"{name}: it has no decisions up to the report's time, or `where` drops them all.")
+            raise UserError(f"{name}: it has no decisions up to the report's time.")
         return replace(report_of(ledger, settings, as_of, window), notes=tuple(notes))

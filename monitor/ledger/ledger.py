@@ -21,7 +21,7 @@ from monitor.sources.batch import Positions
 from monitor.stats.tally import Subject, Tally
 from monitor.times import FOREVER, HOUR, floor
 
-# A pass holds its events in memory, and each pass over confirmations scans every stored key.
+# A pass holds its events in memory, and by id each pass over confirmations scans every stored key.
 _PASS_EVENTS = 900_000
 _REJECTS_KEPT = 100
 
@@ -77,7 +77,7 @@ class Ledger:
             if positions:
                 self._move(source, positions)
         if decoded and self.marks.uncounted[decoded.kind] >= _PASS_EVENTS:
-            self.count([decoded.kind])
+            self.count([decoded.kind] if self._settings.join.by == "id" else None)
 
     def _store(self, decoded: Decoded, now: int, until: int, backfilled: bool) -> None:
         marks, kind, times = self.marks, decoded.kind, decoded.events["time"]

@@ -19,6 +19,7 @@ from monitor.onboarding import sampling
 from monitor.queries import diagnosis
 from monitor.times import format_time
 
+SAMPLE = 1_000_000
 _SHOWN = 3
 _INTERNAL = {"position", "part", "content", "timed"}
 
@@ -27,6 +28,8 @@ _INTERNAL = {"position", "part", "content", "timed"}
 class Checked:
     lines: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    # Those of the problems that mean that the two sides do not fit each other.
+    faults: list[str] = field(default_factory=list)
     # Whether every source was read to its end.
     complete: bool = True
     non_alerts: int = 0
@@ -35,9 +38,14 @@ class Checked:
     report: Report | None = None
 
 
-def check(settings: Settings, limit: int, as_of: int | None = None) -> Checked:
+def check(
+    settings: Settings, limit: int = SAMPLE, as_of: int | None = None, feeds: list[Feed] | None = None
+) -> Checked:
+    """Of the given feeds, or else of all in the settings, history included."""
     checked = Checked()
-    with scratch_ledger(settings, _samples(settings, limit, checked)) as ledger:
+    with scratch_ledger(
+        settings, _samples(settings, feeds or [*settings.feeds, *settings.history_feeds], limit, checked)
+    ) as ledger:
         database, by = ledger.database, settings.join.by
         [(checked.non_alerts,)] = database.rows("SELECT count(*) FROM decisions WHERE NOT alert")
         [(checked.false_verdicts,)] = database.rows(
@@ -52,15 +60,20 @@ def check(settings: Settings, limit: int, as_of: int | None = None) -> Checked:
         checked.lines.append(
             f"{names.matched:,} of the {names.total:,} {noun} in the confirmations ({share}) are in the decisions too."
         )
-        checked.problems += diagnosis.findings(database, settings.join, checked.complete)
+        if others := [each.name for each in diagnosis.unmatched(database)[:5]]:
+            checked.lines.append(
+                f"Not in the decisions: {', '.join(others)}{', ...' * (names.total - names.matched > 5)}"
+            )
+        checked.faults, doubts = diagnosis.findings(database, settings.join, checked.complete)
+        checked.problems += [*checked.faults, *doubts]
         checked.delays = diagnosis.delays(database)
         checked.report = report_of(ledger, settings, as_of)
     return checked
 
 
-def _samples(settings: Settings, limit: int, checked: Checked) -> Iterator[Decoded]:
+def _samples(settings: Settings, feeds: list[Feed], limit: int, checked: Checked) -> Iterator[Decoded]:
     with closing(open_workspace()) as workspace:
-        for feed in settings.feeds:
+        for feed in feeds:
             if feed.source.http:
                 checked.lines += [f"{feed.name} is posted to. Check saved posts with `--{feed.kind} FILE`.", ""]
                 checked.complete = False

@@ -1,56 +1,17 @@
 """Proposes each source's field mapping, with the reason for each choice."""
 
-from typing import Any, NamedTuple
+import re
+from typing import Any
 
 from monitor.config.preset import preset
 from monitor.errors import UserError
+from monitor.onboarding.choice import Choice, Fields, by_name
 from monitor.onboarding.keys import Key
-from monitor.onboarding.profile import WORDS, Column, Profile, words_of
+from monitor.onboarding.profile import Column, Profile
+from monitor.onboarding.verdicts import yes_or_no
+from monitor.times import DAY
 
-_MEANINGS = {word.replace("_", ""): meaning for meaning, words in WORDS["values"].items() for word in words}
 _UNITS = {"ms": "ms", "millis": "ms", "min": "m", "mins": "m", "minutes": "m", "hours": "h", "days": "d"}
-
-
-class Choice(NamedTuple):
-    value: Any
-    reason: str
-    # The data does not settle it, so the user must.
-    guessed: bool = False
-
-
-Fields = dict[str, Choice]
-
-
-def _examples(column: Column) -> str:
-    return ", ".join(value[:40] for value, _ in column.values.most_common(3))
-
-
-def _meaning(value: str) -> str | None:
-    return _MEANINGS.get("".join(filter(str.isalnum, value.lower())))
-
-
-def _yes_or_no(columns: list[Column], profile: Profile, role: str) -> Choice | None:
-    """A column whose values are true and false, or words for them."""
-    few = [column for column in columns if len(column.values) <= 12 and not column.fractional]
-    worded = [column for column in few if sum(map(bool, map(_meaning, column.values))) * 2 >= len(column.values)]
-    column = profile.named(role, [column for column in few if column.boolean or column in worded])
-    sure = column is not None
-    column = column or profile.named(role, few) or next(iter(worded), None)
-    if column is None and len(columns) == 1 and columns[0].boolean:
-        column = columns[0]
-    if column is None:
-        return None
-    if column.boolean and set(words_of(column.path)) & set(WORDS["opposites"]):
-        truthy = [value for value in column.values if value.lower() in ("true", "t", "yes", "y", "1")]
-        inverse = {value: value not in truthy for value in column.values}
-        return Choice({"path": column.path, "map": inverse}, "its name says the opposite", guessed=True)
-    if column.boolean:
-        return Choice(column.path, f"it holds {_examples(column).lower()}", guessed=not sure)
-    meanings = {value: _meaning(value) for value in column.values}
-    translation = {value: m == "true" if m in ("true", "false") else m for value, m in meanings.items() if m}
-    unknown = [value for value, meaning in meanings.items() if not meaning]
-    reason = f"add what these mean, or they are rejected: {', '.join(unknown)}" if unknown else "by the usual meanings"
-    return Choice({"path": column.path, "map": translation}, reason, guessed=True)
 
 
 def _given_by_preset(profile: Profile) -> dict[str, Any]:
@@ -58,87 +19,134 @@ def _given_by_preset(profile: Profile) -> dict[str, Any]:
     return given
 
 
-def _finish(fields: Fields, profile: Profile, key: Key, column: Column) -> Fields:
+def _no_times(profile: Profile) -> UserError:
+    return UserError(
+        f"{profile.source.name}: no column holds times that can be read (found: {profile.paths}).\n"
+        """Give their format, such as --source '{time_format: "%d/%m/%Y %H:%M"}'."""
+    )
+
+
+def _finish(fields: Fields, profile: Profile, key: Key, mapped: Any) -> Fields:
     """Adds the key, and leaves to a preset what it knows."""
     given = _given_by_preset(profile)
     fields = {name: choice for name, choice in fields.items() if name not in given}
-    shared = f"{key.shared:,} of the confirmations' {len(key.confirmations.values):,} values are on both sides"
+    shared = f"{key.shared:,} of the confirmations' {key.total:,} values are on both sides"
     reason = shared if key.shared else "only the names of the columns suggest it"
     for name, need in preset(profile.preset).requires.items() if profile.preset else ():
         if name == "incident" or (name not in fields and name != key.by and need.by in (None, key.by)):
             fields[name] = Choice(need.example, need.why, guessed=True)
-    return {key.by: Choice(column.path, reason, guessed=key.coverage < 0.5), **fields}
+    return {key.by: Choice(mapped, reason, guessed=key.coverage < 0.8), **fields}
 
 
-def decision_fields(profile: Profile, key: Key) -> tuple[Fields, Column | None]:
+def decision_fields(profile: Profile, key: Key, has_threshold: bool) -> tuple[Fields, Column | None]:
     """The fields, and the column of scores if the alerts must come from it."""
-    rest = [column for column in profile.others if column is not key.decisions]
+    rest, stamps = ([c for c in columns if c is not key.decisions] for columns in (profile.others, profile.times))
     fields: Fields = {}
-    if time := profile.named("time", profile.times) or next(iter(profile.times), None):
-        fields["time"] = Choice(time.path, f"it holds times, such as {next(iter(time.values))}", len(profile.times) > 1)
+    if time := profile.named("time", stamps) or next(iter(stamps), None):
+        fields["time"] = Choice(time.path, f"it holds times, such as {next(iter(time.values))}", len(stamps) > 1)
+        fields["time"] = _with_time_of_day(fields["time"], time, rest, profile, "time")
     elif profile.source.kafka:
-        fields["time"] = Choice("$timestamp", "no field holds times, so Kafka's stands in")
+        fields["time"] = Choice("$timestamp", "no field holds times, so Kafka's stands in", guessed=True)
     elif key.by == "id":
-        fields["time"] = Choice(None, "no column holds times, so there are no windows and nothing is pending")
+        fields["time"] = Choice(None, "no column holds times, so there are no windows", bool(profile.named("time")))
     else:
-        raise UserError(f"{profile.source.name}: no column holds times (found: {profile.paths}).")
+        raise _no_times(profile)
     if "alert" in _given_by_preset(profile):
-        return _finish(fields, profile, key, key.decisions), None
+        return _finish(fields, profile, key, key.decisions.path), None
 
-    if key.by == "entity" and (end := profile.named("end", [each for each in profile.times if each is not time])):
-        fields["end"] = Choice(end.path, "when the alert stopped")
-    score = profile.named("score", [column for column in rest if column.numeric and not column.boolean])
-    detector = profile.named("detector", [c for c in rest if c is not score and not (c.boolean or c.fractional)])
-    if detector and detector.rank("alert") is not None and _yes_or_no([detector], profile, "alert"):
+    if key.by == "entity" and (end := profile.named("end", [each for each in stamps if each is not time])):
+        fields["end"] = by_name(end, "end", stamps, "when the alert stopped")
+    numbers = [column for column in rest if column.numeric and not column.boolean]
+    score = profile.named("score", [column for column in numbers if not column.says_the_opposite])
+    names = [column for column in rest if column is not score and not (column.boolean or column.fractional)]
+    detector = profile.named("detector", names)
+    if detector and detector.rank("alert") is not None and yes_or_no([detector], profile, "alert", strictly=True):
         detector = None
     if detector:
-        fields["detector"] = Choice(detector.path, f"each is counted apart: {_examples(detector)}")
+        fields["detector"] = by_name(detector, "detector", names, f"each is counted apart: {detector.examples}")
     if score:
-        fields["score"] = Choice(score.path, "it holds numbers")
-    alert = _yes_or_no([column for column in rest if column not in (score, detector)], profile, "alert")
+        fields["score"] = by_name(score, "score", numbers, "it holds numbers")
+    elif has_threshold:
+        score = next((column for column in numbers if column.fractional), None) or next(iter(numbers), None)
+        if not score:
+            raise UserError(f"--threshold needs a score, but {profile.source.name} has no numbers ({profile.paths}).")
+        fields["score"] = Choice(score.path, "it holds numbers", guessed=True)
+    flags = [column for column in rest if column not in (score, detector)]
+    alert = None if has_threshold else yes_or_no(flags, profile, "alert", strictly=bool(score))
     if alert or not score:
         fields["alert"] = alert or Choice({"value": True}, "no column says yes or no, so each record is an alert", True)
-    if any(column.path.lower() == "weight" for column in rest):
+    elif any(column.words == ["alert"] for column in rest):
+        fields["alert"] = Choice(None, "the threshold decides")
+    if any(column.words == ["weight"] for column in rest):
         fields["weight"] = Choice(
             "weight", "the items that a sampled record stands for; if it is not, write null", True
         )
-    return _finish(fields, profile, key, key.decisions), None if alert else score
+    return _finish(fields, profile, key, key.decisions.path), None if alert else score
 
 
-def confirmation_fields(profile: Profile, key: Key, timeless: bool) -> tuple[Fields, dict[str, Choice]]:
+def confirmation_fields(profile: Profile, key: Key, timeless: bool) -> tuple[Fields, Fields]:
     """The fields, and the source's other settings."""
-    rest = [column for column in profile.others if column is not key.confirmations]
-    stamps = sorted(profile.times, key=lambda column: column.typical_time or 0)
+    rest, stamps = ([c for c in columns if c is not key.confirmations] for columns in (profile.others, profile.times))
+    stamps.sort(key=lambda column: column.typical_time or 0)
     fields: Fields = {}
-    options: dict[str, Choice] = {}
+    options: Fields = {}
     if key.by == "entity":
-        if not stamps:
-            raise UserError(f"{profile.source.name}: no column holds times (found: {profile.paths}).")
-        start = profile.named("start", stamps) or stamps[0]
-        end = profile.named("end", [column for column in stamps if column is not start])
-        known = profile.named("known", [column for column in stamps if column not in (start, end)])
-        fields["start"] = Choice(start.path, "when the incident began")
-        if end:
-            fields["end"] = Choice(end.path, "when it ended")
-        elif duration := profile.named("duration", rest):
-            fields["duration"] = Choice(duration.path, "how long it lasted")
-            unit = next((_UNITS[word] for word in words_of(duration.path) if word in _UNITS), None)
-            options["duration_unit"] = Choice(unit or "s", "for a bare number", not unit and duration.numeric)
-        if known:
-            fields["time"] = Choice(known.path, "when this version became known")
-        if own := profile.named("id", [column for column in rest if len(column.values) >= column.filled / 5]):
-            fields["id"] = Choice(own.path, "rows with the same one are versions of one incident")
+        fields, options = _span_fields(profile, stamps, rest)
     elif stamps and not timeless:
         known = profile.named("known", stamps) or stamps[-1]
         fields["time"] = Choice(known.path, "when the verdict became known", guessed=len(stamps) > 1)
     elif profile.source.file:
-        fields["time"] = Choice(None, "without times, every label counts as in time")
-    taken = {choice.value for choice in fields.values()}
-    incident = _yes_or_no([column for column in rest if column.path not in taken], profile, "incident")
+        fields["time"] = Choice(None, "without times, every label counts as in time", bool(profile.named("time")))
+    taken = [choice.value for choice in fields.values()]
+    incident = yes_or_no([column for column in rest if column.path not in taken], profile, "incident")
     fields["incident"] = incident or Choice({"value": True}, "no column holds a verdict, so each is an incident", True)
-    if given := _given_by_preset(profile):
-        fields, options = (
-            {name: choice for name, choice in fields.items() if name == "incident" and name not in given},
-            {},
-        )
-    return _finish(fields, profile, key, key.confirmations), options
+    if _given_by_preset(profile):
+        fields, options = {"incident": fields["incident"]}, {}
+    path = key.confirmations.path
+    return _finish(fields, profile, key, {"path": path, "split": key.split} if key.split else path), options
+
+
+def _span_fields(profile: Profile, stamps: list[Column], rest: list[Column]) -> tuple[Fields, Fields]:
+    """When an incident on an entity began and ended, and which rows are versions of one."""
+    if not stamps:
+        raise _no_times(profile)
+    fields: Fields = {}
+    options: Fields = {}
+    # Whatever it is called, a time that typically lies a day after the earliest is not the start.
+    early = [column for column in stamps if (column.typical_time or 0) - (stamps[0].typical_time or 0) < DAY]
+    start = profile.named("start", early) or stamps[0]
+    later = [column for column in stamps if column is not start]
+    end = profile.named("end", later)
+    known = profile.named("known", [column for column in later if column is not end])
+    fields["start"] = by_name(start, "start", stamps, "when the incident began")
+    fields["start"] = _with_time_of_day(fields["start"], start, rest, profile, "start")
+    if end:
+        fields["end"] = by_name(end, "end", later, "when it ended")
+    elif isinstance(fields["start"].value, dict) and profile.named("end", _clock_columns(rest)):
+        fields["end"] = _with_time_of_day(fields["start"], start, rest, profile, "end")
+    elif duration := profile.named("duration", rest):
+        fields["duration"] = Choice(duration.path, "how long it lasted")
+        unit = next((_UNITS[word] for word in duration.words if word in _UNITS), None)
+        options["duration_unit"] = Choice(unit or "s", "for a bare number", not unit and duration.numeric)
+    if known:
+        fields["time"] = Choice(known.path, "when this version became known", guessed=True)
+
+    # Rows with one id merge, so a column that repeats is taken only by its very name.
+    unique = [column for column in rest if len(column.values) == column.filled and not column.fractional]
+    own = next((column for column in rest if column.words == ["id"]), None) or profile.named("id", unique)
+    if own := own or (known and profile.named("id", [column for column in rest if column.is_named("id")])):
+        fields["id"] = Choice(own.path, "rows with the same one are versions of one incident", own not in unique)
+    return fields, options
+
+
+def _clock_columns(columns: list[Column]) -> list[Column]:
+    return [column for column in columns if all(re.fullmatch(r"\d\d?:\d\d\S*( [AP]M)?", v) for v in column.values)]
+
+
+def _with_time_of_day(choice: Choice, date: Column, rest: list[Column], profile: Profile, role: str) -> Choice:
+    """Sheets often have the date in one column, and the time of day in another."""
+    if date.numeric or any(":" in value.removesuffix("00:00:00") for value in date.values):
+        return choice
+    if clock := profile.named(role, _clock_columns(rest)) or profile.named("time", _clock_columns(rest)):
+        return Choice({"join": [date.path, clock.path], "with": " "}, "a date and a time of day", guessed=True)
+    return Choice(choice.value, f"{choice.reason}; it has no time of day", guessed=True)

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from monitor.errors import UserError
-from monitor.onboarding.profile import Column, Profile
+from monitor.onboarding.profile import WORDS, Column, Profile
+
+_SEPARATORS = (",", ";", " ")
 
 
 @dataclass(frozen=True)
@@ -14,66 +16,90 @@ class Key:
     by: Literal["id", "entity"]
     decisions: Column
     confirmations: Column
-    # How many of the confirmations' distinct values the decisions have too.
-    shared: int
+    # How many of the confirmations' distinct values the decisions have too, and how many there are.
+    shared: int = 0
+    total: int = 1
+    # The confirmations' cells hold several values, with this between them.
+    split: str | None = None
 
     @property
     def coverage(self) -> float:
-        return self.shared / len(self.confirmations.values)
+        return self.shared / self.total
+
+    @property
+    def named(self) -> int:
+        return sum(column.rank(self.by) is not None for column in (self.decisions, self.confirmations))
+
+    @property
+    def accidental(self) -> bool:
+        """Any two tables that number their rows share their numbers."""
+        return self.decisions.counts_rows and self.confirmations.counts_rows
 
     @property
     def score(self) -> float:
-        named = sum(column.rank(self.by) is not None for column in (self.decisions, self.confirmations))
-        # Beside `payment_id`, a plain `id` is the confirmation's own, and may match by counting from 1 too.
-        own = self.confirmations.path.lower() == "id"
-        return self.coverage * math.log(2 + self.shared) * (1 + named) * (0.7 if own else 1)
+        # Beside `payment_id`, a plain `id` is the confirmation's own.
+        own = self.confirmations.words == ["id"]
+        return self.coverage * math.log(2 + self.shared) * (1 + self.named) * (0.7 if own else 1)
+
+
+def find_key(decisions: Profile, confirmations: Profile) -> tuple[Key, Key | None]:
+    """The likeliest key, and a rival if there is one. Raises UserError if nothing suggests any."""
+    ours, theirs = ([column for column in side.columns if _may_be_key(column)] for side in (decisions, confirmations))
+    detector = decisions.named("detector")
+    detectors = min(len(detector.values), 20) if detector else 1
+    keys = [key for left in ours for right in theirs if (key := _pair(left, right, detectors))]
+    keys.sort(key=lambda key: -key.score)
+
+    by_id = [key for key in keys if key.by == "id" and key.coverage >= 0.05 and not _is_own_id(key)]
+    by_entity = [key for key in keys if key.by == "entity" and key.coverage >= 0.3]
+    named = [key for key in by_entity if key.confirmations.rank("entity") is not None]
+    lasting = confirmations.named("end", confirmations.times) or confirmations.named("duration", confirmations.others)
+    # Incidents that last are not about single items, and neither are two row counters a likelier key than a service.
+    entity_first = lasting or all(key.accidental for key in by_id)
+    likely = [*named, *by_id] if entity_first else [*by_id, *named]
+    if likely := likely or (by_entity if lasting else []):
+        rivals = (key for key in likely[1:] if key.by == likely[0].by or likely[0].accidental or key.by == "id")
+        return likely[0], next(rivals, None)
+
+    roles: list[Literal["id", "entity"]] = ["entity", "id"] if lasting else ["id", "entity"]
+    for role in roles:
+        left_named, right_named = decisions.named(role, ours), confirmations.named(role, theirs)
+        if left_named and right_named:
+            return Key(role, left_named, right_named), None
+    raise UserError(
+        "Found nothing to join on: no column of one feed shares its values with a column of the other.\n"
+        f"{decisions.source.name} has: {decisions.paths}\n{confirmations.source.name} has: {confirmations.paths}"
+    )
+
+
+def _may_be_key(column: Column) -> bool:
+    # A long number may look like an epoch time.
+    is_time = column.typical_time and (not column.numeric or column.named_as_time)
+    return not (is_time or column.fractional or (column.boolean and column.rank("id") is None))
+
+
+def _is_own_id(key: Key) -> bool:
+    """Such as `Case Number` against a plain `id`."""
+    own = set(WORDS["own_ids"])
+    return key.confirmations.numeric and bool(own & {*key.confirmations.words}) and not own & {*key.decisions.words}
+
+
+def _pair(left: Column, right: Column, detectors: int) -> Key | None:
+    ours, theirs = left.folded, right.folded
+    if not ours & theirs and (left.words == right.words or (left.is_named("id") and right.is_named("id"))):
+        ours, theirs = _without_prefix(ours), _without_prefix(theirs)
+    readings: dict[str | None, set[str]] = {None: theirs}
+    for separator in _SEPARATORS:
+        if any(separator in value for value in theirs - ours):
+            readings[separator] = {part.strip() for value in theirs for part in value.split(separator)} - {""}
+    split, values = max(readings.items(), key=lambda reading: len(reading[1] & ours) / len(reading[1] or {""}))
+    many = len(left.values) * detectors >= left.filled / 2
+    per_item = many and (left.rank("entity") is None or left.rank("id") is not None)
+    shared = len(values & ours)
+    return Key("id" if per_item else "entity", left, right, shared, len(values), split) if shared else None
 
 
 def _without_prefix(exact: set[str]) -> set[str]:
     """A difference that `check` can name, and the mapping can undo."""
     bare = {re.sub(r"^\D+0*|^0+", "", value) for value in exact} - {""}
     return bare if len(bare) == len(exact) else exact
-
-
-def find_key(decisions: Profile, confirmations: Profile) -> Key:
-    """Raises UserError if nothing suggests one."""
-    ours, theirs = (
-        [
-            column
-            for column in side.others
-            if not column.fractional and (not column.boolean or column.rank("id") is not None)
-        ]
-        for side in (decisions, confirmations)
-    )
-    detector = decisions.named("detector")
-    detectors = min(len(detector.values), 20) if detector else 1
-    folded = {id(column): set(map(str.lower, column.values)) for column in (*ours, *theirs)}
-    keys = []
-    for left in ours:
-        per_item = len(left.values) * detectors >= left.filled / 2 and (
-            left.rank("entity") is None or left.rank("id") is not None
-        )
-        for right in theirs:
-            shared = len(folded[id(left)] & folded[id(right)])
-            if not shared and left.path.lower() == right.path.lower():
-                shared = len(_without_prefix(folded[id(left)]) & _without_prefix(folded[id(right)]))
-            if shared:
-                keys.append(Key("id" if per_item else "entity", left, right, shared))
-
-    by_entity = [key for key in keys if key.by == "entity" and key.coverage >= 0.3]
-    named = [key for key in by_entity if key.confirmations.rank("entity") is not None]
-    lasting = confirmations.named("end", confirmations.times) or confirmations.named("duration", confirmations.others)
-    # Incidents that last, on something that has a name, are not about single items, whatever their ids match.
-    likely = named if lasting and named else [key for key in keys if key.by == "id" and key.coverage >= 0.05]
-    if likely := likely or named or (by_entity if lasting else []):
-        return max(likely, key=lambda key: key.score)
-
-    roles: list[Literal["id", "entity"]] = ["entity", "id"] if lasting else ["id", "entity"]
-    for role in roles:
-        left_named, right_named = decisions.named(role, ours), confirmations.named(role, theirs)
-        if left_named and right_named:
-            return Key(role, left_named, right_named, 0)
-    raise UserError(
-        "Found nothing to join on: no column of one feed shares its values with a column of the other.\n"
-        f"{decisions.source.name} has: {decisions.paths}\n{confirmations.source.name} has: {confirmations.paths}"
-    )

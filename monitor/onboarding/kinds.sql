@@ -7,7 +7,12 @@ SELECT
     count(coalesce(any_number(text, '.'), any_number(text, ','))) / count(*),
     count(*) FILTER (any_number(text, NULL) % 1 <> 0) > 0
 FROM (
-    SELECT *, coalesce(any_time(text, true), any_time(text, false)) AS time
+    SELECT *, coalesce(
+        any_time(text, true),
+        any_time(text, false),
+        CASE WHEN $format = 'spreadsheet' THEN from_serial(any_number(text, NULL)) END,
+        epoch_us(try_strptime(text, $format))
+    ) AS time
     FROM (SELECT unnest($paths) AS path, unnest($texts) AS text)
     WHERE NOT blank(text)
 )

@@ -44,14 +44,44 @@ class Column:
     def filled(self) -> int:
         return self.values.total()
 
-    def rank(self, role: str) -> int | None:
-        """How well its name fits the role; lower is better. None if it does not fit."""
+    @cached_property
+    def folded(self) -> set[str]:
+        return set(map(str.lower, self.values))
+
+    @property
+    def examples(self) -> str:
+        return ", ".join(value[:40] for value, _ in self.values.most_common(3))
+
+    @cached_property
+    def words(self) -> list[str]:
         *parents, last = self.path.split(".")
         # `service.name` is named for the service.
-        own = words_of(f"{parents[-1]} {last}" if parents and last in ("name", "summary") else last)
+        return words_of(f"{parents[-1]} {last}" if parents and last in ("name", "summary") else last)
+
+    def rank(self, role: str) -> int | None:
+        """How well its name fits the role; lower is better. None if it does not fit."""
         known = WORDS["columns"][role]
-        ranks = [2 * known.index(word) + (len(own) > 1) for word in own if word in known]
-        return min(ranks, default=None)
+        ranks = [2 * known.index(word) + (len(self.words) > 1) for word in self.words if word in known]
+        return min(ranks) + 100 * (not self.is_named(role)) if ranks else None
+
+    def is_named(self, role: str) -> bool:
+        """Whether all of its name says the role."""
+        known = {*WORDS["columns"][role], *(WORDS["own_ids"] if role == "id" else ())}
+        return bool(known & {*self.words}) and {*self.words} <= {*known, *WORDS["fillers"]}
+
+    @property
+    def named_as_time(self) -> bool:
+        return any(self.rank(role) is not None for role in ("time", "known", "start", "end"))
+
+    @property
+    def says_the_opposite(self) -> bool:
+        return bool({*self.words} & {*WORDS["opposites"]})
+
+    @cached_property
+    def counts_rows(self) -> bool:
+        """Whether it holds a run of whole numbers with hardly a gap."""
+        numbers = [int(value) for value in self.values if value.isdecimal() and len(value) < 20]
+        return len(numbers) == len(self.values) and max(numbers) - min(numbers) < 1.2 * len(numbers)
 
 
 @dataclass(frozen=True)
@@ -79,8 +109,9 @@ class Profile:
 
 def profile(source: Source, kind: Kind, kafka: Kafka) -> Profile:
     """Raises UserError if the source cannot be read, or is empty."""
-    expected = {word for words in WORDS["columns"].values() for word in words}
-    records = [record for raw in sampling.take(source, kafka, expected, _RECORDS).batches for record in _records(raw)]
+    # With no columns expected, the header is the row with the most words.
+    sample = sampling.take(source, kafka, {"$key"}, _RECORDS)
+    records = [record for raw in sample.batches for record in _records(raw)]
     if not records:
         raise UserError(f"{source.name}: found no records. They must be JSON objects, or rows under a header.")
     name = _recognise(records[:200], kind)
@@ -91,7 +122,7 @@ def profile(source: Source, kind: Kind, kafka: Kafka) -> Profile:
             for path, value in _leaves(item):
                 if path in values or len(values) < _MOST_COLUMNS:
                     values[path][value] += 1
-    return Profile(source, name, _classified(values))
+    return Profile(source, name, _classified(values, source.time_format))
 
 
 def _records(raw: Raw) -> Iterator[dict[str, Any]]:
@@ -99,10 +130,11 @@ def _records(raw: Raw) -> Iterator[dict[str, Any]]:
         columns = {name: raw.records[f"c{at}"].to_pylist() for at, name in enumerate(raw.header) if name}
         yield from (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
         return
-    for text in raw.records["text"].to_pylist():
+    keys = raw.records["$key"].to_pylist() if "$key" in raw.records.column_names else [None] * len(raw.records)
+    for text, key in zip(raw.records["text"].to_pylist(), keys, strict=True):
         with suppress(ValueError, TypeError, RecursionError):
             if isinstance(record := json.loads(text), dict):
-                yield record
+                yield record if key is None or key in map(str, record.values()) else record | {"$key": key}
 
 
 def _at(value: Any, path: str) -> Any:
@@ -141,12 +173,13 @@ def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
         yield path, text.removesuffix(".0")
 
 
-def _classified(values: dict[str, Counter[str]]) -> list[Column]:
+def _classified(values: dict[str, Counter[str]], time_format: str | None) -> list[Column]:
     """By the decoder's own reading of some of each column's values."""
     pairs = [(path, text) for path, counts in values.items() for text in list(counts)[:300]]
     parameters = {
         "paths": [path for path, _ in pairs] or [""],
         "texts": [text for _, text in pairs] or [""],
+        "format": time_format or "%Y-%m-%d",
         "earliest": times.parse_time("2000-01-01"),
         "latest": times.now() + times.DAY,
     }
@@ -159,7 +192,7 @@ def _classified(values: dict[str, Counter[str]]) -> list[Column]:
         if path in kinds:
             timelike, typical, boolean, numeric, fractional = kinds[path]
             # A ten-digit id looks like an epoch time.
-            is_time = timelike >= 0.8 and not (numeric == 1 and "id" in words_of(path))
+            is_time = timelike >= 0.8 and not (numeric == 1 and {*words_of(path)} & {"id", "number", "ref", "phone"})
             columns.append(
                 Column(path, values[path], typical if is_time else None, boolean == 1, numeric >= 0.8, fractional)
             )

@@ -17,13 +17,13 @@ from monitor.config.load import from_text
 from monitor.config.settings import Settings
 from monitor.errors import UserError, printable
 from monitor.onboarding.check import Checked, check
-from monitor.onboarding.fields import Choice, confirmation_fields, decision_fields
-from monitor.onboarding.keys import find_key
+from monitor.onboarding.choice import Choice
+from monitor.onboarding.fields import confirmation_fields, decision_fields
+from monitor.onboarding.keys import Key, find_key
 from monitor.onboarding.profile import Column, Profile, profile
 from monitor.sources.files import matching
 from monitor.times import format_duration
 
-SAMPLE = 2_000_000
 _GUESS = "CHECK: "
 
 
@@ -47,16 +47,12 @@ def propose(places: list[str], extras: list[str], brokers: str | None, threshold
     for source, extra in zip(given, extras * 2, strict=False):
         source |= _option(extra)
     decisions, confirmations = _profiles(given, kafka, path)
-    key = find_key(decisions, confirmations)
-    ours, score = decision_fields(decisions, key)
+    key, rival = find_key(decisions, confirmations)
+    ours, score = decision_fields(decisions, key, threshold is not None)
     theirs, options = confirmation_fields(confirmations, key, timeless="time" in ours and ours["time"].value is None)
     timeless = "time" in theirs and theirs["time"].value is None
-    reasons = {
-        "id": "a confirmation names the item that was judged",
-        "entity": "a confirmation names a place and a time, not one item",
-    }
     # These three come from a first reading. Until then they must drop nothing.
-    join = {"by": Choice(key.by, reasons[key.by]), "horizon": Choice("0s", ""), "unconfirmed": Choice("negative", "")}
+    join = {"by": _by(key, rival), "horizon": Choice("0s", ""), "unconfirmed": Choice("negative", "")}
     settings: dict[str, Any] = {
         "join": join,
         "population": Choice("decisions", ""),
@@ -71,7 +67,7 @@ def propose(places: list[str], extras: list[str], brokers: str | None, threshold
     if kafka:
         settings["kafka"] = kafka
 
-    first = check(_loaded(settings, path), SAMPLE)
+    first = check(_loaded(settings, path))
     join["horizon"] = _horizon(first, timeless)
     join["unconfirmed"] = _unconfirmed(first, key.by)
     settings["population"] = (
@@ -80,7 +76,7 @@ def propose(places: list[str], extras: list[str], brokers: str | None, threshold
         else Choice("alerts", "every record is an alert")
     )
     text = "".join(_lines(settings))
-    checked = check(from_text(text, path), SAMPLE, times.now() if timeless else None)
+    checked = check(from_text(text, path), as_of=times.now() if timeless else None)
     return Proposal(
         text, text.count(f"# {_GUESS}"), checked, *(("run", "") if kafka else ("report", " --as-of now" * timeless))
     )
@@ -111,6 +107,16 @@ def _profiles(given: list[dict[str, Any]], kafka: Any, path: Path) -> list[Profi
 def _source(given: dict[str, Any], preset: str | None, fields: dict[str, Choice]) -> dict[str, Any]:
     recognised = {"preset": Choice(preset, "the records have its shape")} if preset else {}
     return given | recognised | {"fields": fields | given.get("fields", {})}
+
+
+def _by(key: Key, rival: Key | None) -> Choice:
+    named = "the item that was judged" if key.by == "id" else "a place and a time, not one item"
+    reason = f"a confirmation names {named}"
+    if rival:
+        reason += f"; they also share {rival.decisions.path} and {rival.confirmations.path}, as the {rival.by}"
+    elif key.accidental:
+        reason += "; but both sides may just number their rows"
+    return Choice(key.by, reason, guessed=bool(rival) or key.accidental)
 
 
 def _thresholds(score: Column, detectors: list[str], threshold: float | None) -> Choice:

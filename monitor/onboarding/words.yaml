@@ -11,11 +11,15 @@ columns:
              resolution, class, target, malicious, real, confirmed, chargeback, spam, anomaly, legit, benign, positive, y]
   time: [time, timestamp, scored, decided, ts, created, datetime, date, at]
   known: [updated, modified, reported, confirmed, reviewed, labelled, labeled, closed, declared]
-  start: [start, started, starts, began, begin, from, opened, created, occurred]
-  end: [end, ended, ends, resolved, recovered, to, until, closed]
+  start: [start, started, starts, began, begin, from, detected, opened, created, occurred]
+  end: [end, ended, ends, resolved, recovered, mitigated, restored, fixed, to, until, closed]
   duration: [duration, length, ttr]
 # A true in a column with one of these words means that there was no alert, or no incident.
-opposites: [legit, legitimate, benign, genuine, "false", not, approved, allowed, clean]
+opposites: [legit, legitimate, benign, genuine, "false", not, non, no, approved, allowed, clean]
+# Words that add nothing to a column's name.
+fillers: [is, was, has, at, time, date, timestamp, name, of, the, utc, id, on]
+# A numbered column with one of these words is a confirmation's own number.
+own_ids: [incident, case, ticket, issue, outage, dispute, chargeback, row, index]
 values:
   "true": [fraud, fraudulent, true_positive, tp, malicious, confirmed, confirmed_fraud, incident, real, positive, spam,
            anomaly, attack, bad, actionable, alert, flag, flagged, block, blocked, decline, declined, deny, review]

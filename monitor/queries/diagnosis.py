@@ -51,6 +51,16 @@ class Delays(NamedTuple):
         return next((horizon for horizon in _ROUND_HORIZONS if horizon >= self.p99), self.p99)
 
 
+class Unmatched(NamedTuple):
+    """An id or entity that only confirmations have."""
+
+    name: str
+    # It is a list of known names, with this between them.
+    separator: str | None
+    # A known entity with a similar name.
+    like: str | None
+
+
 class _Gap(NamedTuple):
     """From an incident's start to the nearest alert, and from its ends to those outside it. Negative is within."""
 
@@ -67,17 +77,54 @@ def delays(database: Database) -> Delays:
     return Delays(*database.run("delays", folder="queries")[0])
 
 
-def findings(database: Database, join: Join, complete: bool) -> list[str]:
+class Findings(NamedTuple):
+    # The two sides do not fit each other, so the counts are wrong.
+    faults: list[str]
+    # A setting that may be better chosen.
+    doubts: list[str]
+
+
+def findings(database: Database, join: Join, complete: bool) -> Findings:
     """`complete` says that the ledger has all of the input, so that what it lacks is really missing."""
-    found = [*_periods(database, join, complete), *_spelling(database, join, complete)]
-    found += _timing(delays(database), join)
-    if join.by == "entity":
-        gaps: dict[int, list[_Gap]] = defaultdict(list)
-        for shift, *distances in database.run("gaps", {"shifts": _SHIFTS}, folder="queries"):
-            gaps[shift].append(_Gap(*(FOREVER if distance is None else distance for distance in distances)))
-        if gaps:
-            found += [*_clocks(gaps)] or [*_near_misses(gaps, join), *_circularity(gaps[0], database)]
-    return found
+    faults = (
+        [*_periods(database, join, complete)] or [*_lists(database, join)] or [*_spelling(database, join, complete)]
+    )
+    found = delays(database)
+    doubts = [*_short_horizon(found, join)]
+    if join.by == "id":
+        return Findings([*faults, *_clocks_by_id(found)], doubts)
+    gaps: dict[int, list[_Gap]] = defaultdict(list)
+    for shift, *distances in database.run("gaps", {"shifts": _SHIFTS}, folder="queries"):
+        gaps[shift].append(_Gap(*(FOREVER if distance is None else distance for distance in distances)))
+    clocks = [*_clocks(gaps)] if gaps else []
+    if gaps and not clocks:
+        doubts += [*_near_misses(gaps, join), *_circularity(gaps[0], database)]
+    return Findings([*faults, *clocks, *_shared_ids(database)], [*doubts, *_aliases(database)])
+
+
+def unmatched(database: Database) -> list[Unmatched]:
+    return [Unmatched(*row) for row in database.run("unmatched", folder="queries")]
+
+
+def _lists(database: Database, join: Join) -> Iterator[str]:
+    if listed := next((each for each in unmatched(database) if each.separator), None):
+        setting = yaml_text.inline({join.by: {"path": "FIELD", "split": listed.separator}})
+        yield f"A confirmation names several at once, as in {listed.name!r}. Give its source `fields: {setting}`."
+
+
+def _aliases(database: Database) -> Iterator[str]:
+    if aliases := {each.name: each.like for each in unmatched(database) if each.like and not each.separator}:
+        setting = yaml_text.inline({"entity": {"path": "FIELD", "map": dict(list(aliases.items())[:10])}})
+        yield f"Some entities of the confirmations resemble known ones. If they are the same: `fields: {setting}`."
+
+
+def _shared_ids(database: Database) -> Iterator[str]:
+    [(total, shared)] = database.run("shared_ids", folder="queries")
+    if shared > total / 50:
+        yield (
+            f"{shared:,} of {total:,} incident ids have rows on other entities and other days, which count as one "
+            "incident. Map `id` to the incident's own id, or to null."
+        )
 
 
 def _periods(database: Database, join: Join, complete: bool) -> Iterator[str]:
@@ -118,19 +165,22 @@ def _spelling(database: Database, join: Join, complete: bool) -> Iterator[str]:
         )
 
 
-def _timing(found: Delays, join: Join) -> Iterator[str]:
-    if join.by == "id" and found.negative > found.total / 20:
+def _clocks_by_id(found: Delays) -> Iterator[str]:
+    if found.negative > found.total / 20:
         yield (
             f"{found.negative:,} of {found.total:,} confirmations are dated before their decisions, by up to "
             f"{format_duration(-found.least)}. The clocks are apart: set the `timezone` of the source that has none."
         )
     hours, rest = divmod(found.least, HOUR)
     bunched = found.total >= 10 and rest < 10 * MINUTE and found.median - found.least < _NEAR
-    if join.by == "id" and bunched and 1 <= hours <= 14:
+    if bunched and 1 <= hours <= 14:
         yield (
             f"No confirmation comes sooner than {hours}h after its decision, and half come within minutes of that. "
             f"The clocks may be {hours}h apart: check each source's `timezone`."
         )
+
+
+def _short_horizon(found: Delays, join: Join) -> Iterator[str]:
     if found.late > found.total / 50:
         effect = "so their decisions count as no incident" if join.by == "id" else "so settled figures still change"
         yield (

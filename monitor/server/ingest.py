@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from monitor.config.settings import Feed
@@ -66,9 +66,12 @@ def _within_limit(size: int) -> None:
 async def _read(request: Request) -> bytes:
     _within_limit(int(request.headers.get("content-length", 0)))
     body = bytearray()
-    async for piece in request.stream():
-        body += piece
-        _within_limit(len(body))
+    try:
+        async for piece in request.stream():
+            body += piece
+            _within_limit(len(body))
+    except ClientDisconnect:
+        raise HTTPException(400, "the body was cut short") from None
     return bytes(body)
 
 

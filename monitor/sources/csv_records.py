@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -21,6 +22,7 @@ csv.field_size_limit(MAX_RECORD_BYTES)
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
+_WORD = re.compile(r"^\W*[^\W\d]")
 # A quoted cell that is still open after so many lines is a stray quote.
 _LONGEST_RECORD_LINES = 1000
 
@@ -31,10 +33,10 @@ def plain_name(name: str) -> str:
 
 
 def find_header(rows: Iterable[Sequence[str]], expected: set[str]) -> tuple[tuple[int, int], int]:
-    """How good the likeliest header is, and its index. Titles above it name fewer of the expected columns."""
+    """How good the likeliest header is, and its index. Other rows have fewer expected names, or fewer words."""
     wanted = {plain_name(name) for name in expected}
     scores = [
-        (len(wanted & {plain_name(cell) for cell in row}), sum(bool(cell.strip()) for cell in row))
+        (len(wanted & {plain_name(cell) for cell in row}), sum(bool(_WORD.search(cell)) for cell in row))
         for row in islice(rows, _HEADER_WITHIN)
     ] or [(0, 0)]
     best = max(scores)

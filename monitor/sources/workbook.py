@@ -31,8 +31,8 @@ def read_sheet(content: bytes, place: str, name: str | None, expected: set[str])
     found = {each: find_header(rows, expected) for each, rows in sheets.items() if rows}
     if not found:
         raise UserError(f"{place}: the workbook is empty.")
-    most = max(named for (named, _), _ in found.values())
-    likeliest = [each for each, ((named, _), _) in found.items() if named == most]
+    fits = {each: (named, words > 1) for each, ((named, words), _) in found.items()}
+    likeliest = [each for each, fit in fits.items() if fit == max(fits.values())]
     if len(likeliest) > 1:
         raise UserError(f"{place}: the sheets {', '.join(likeliest)} could all be meant. Choose one with `sheet`.")
     rows, index = sheets[likeliest[0]], found[likeliest[0]][1]

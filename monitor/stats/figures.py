@@ -78,7 +78,8 @@ def figures(evidence: Evidence, settings: Settings) -> Figures:
     blind = alerts.blind or others.blind
     if settings.population == "alerts":
         # Where only alerts are reviewed, every known incident was detected, which says nothing of recall.
-        blind |= settings.join.unconfirmed.others == "unknown" and not missed
+        # By id, a verdict without its alert is then likelier a gap in the alerts than a reported miss.
+        blind |= settings.join.unconfirmed.others == "unknown" and (not missed or settings.join.by == "id")
     found, lost = _found_and_lost(evidence, settings, alerts, others, detected, missed)
     precision = share(alerts.positives, alerts.negatives)
     recall = share(found, lost) if evidence.answerable and not blind else None

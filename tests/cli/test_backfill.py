@@ -55,6 +55,13 @@ def test_an_overlap_with_a_running_daemons_feed_counts_once(tmp_path, settings):
         assert "runs with other settings" in backfill(config, decisions=alerts).err
 
 
+def test_a_history_whose_sides_do_not_fit_is_refused(tmp_path):
+    config, (decisions, confirmations) = write_settings(tmp_path, BY_ID | LIVE), items(tp=3)
+    outcome = backfill(config, decisions=decisions, confirmations=[c | {"id": f"tx_{c['id']}"} for c in confirmations])
+    assert (outcome.code, "The id differs in letters in front" in outcome.err) == (2, True)
+    assert not (tmp_path / "state").exists()
+
+
 def test_nothing_is_loaded_if_one_file_is_unusable(tmp_path):
     config = write_settings(tmp_path, BY_ID | LIVE)
     outcome = backfill(config, decisions=[*items(fp=2)[0], LAST], confirmations=[{"id": 1}])

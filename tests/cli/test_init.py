@@ -75,6 +75,25 @@ def test_incidents_that_last_join_by_entity_although_both_count_their_ids_from_o
     assert counts(tmp_path) == (2, 18, 2, None)
 
 
+def test_row_counters_and_a_callers_id_are_no_keys_and_a_date_gets_its_time_of_day(tmp_path):
+    pages = rows("Alert ID,Fired,Service", 20, lambda n: f"{n},{n:02}/Jan/26 10:05 AM,web{n % 2}")
+    header = "Incident ID,caller_id,Service,Service,Date,Start time,End time,Current State"
+    outages = rows(header, 4, lambda n: f"{n},u{n % 2},web1,,2026-01-{n:02},10:00,10:30,Closed")
+    settings, _ = init(tmp_path, pages, outages.replace("web1,,2026-01-02", "web1,web0,2026-01-02"))
+    assert (settings["join"]["by"], settings["confirmations"][0]["fields"]["id"]) == ("entity", "Incident ID")
+    assert counts(tmp_path) == (3, 17, 1, None)
+
+
+def test_a_name_that_fits_only_in_part_does_not_beat_a_score_and_is_marked(tmp_path):
+    header = "Order Number,time,vpn_flag,prob_legit,prob_fraud"
+    payments = rows(header, 10, lambda n: f"{1700000000 + n * 977},{T0},{n % 2},{1 - n / 10:.1f},{n / 10}")
+    labels = rows("Order Number,Chargeback Won", 3, lambda n: f"{1700000000 + (n + 7) * 977},yes")
+    settings, shown = init(tmp_path, payments, labels)
+    assert settings["decisions"][0]["fields"] == {"id": "Order Number", "time": "time", "score": "prob_fraud"}
+    assert "# CHECK: It holds yes.\n      incident: Chargeback Won" in shown
+    assert counts(tmp_path) == (3, 3, 0, 4)
+
+
 def test_words_for_verdicts_are_translated_and_the_unreviewed_stay_unlabelled(tmp_path):
     words = ["True Positive", "false-positive", "Benign", "Open", "Pentest", "Escalated"]
     cases = rows("alert_id,closed_at,disposition", 6, lambda n: f"a{n},{T0 + 99},{words[n - 1]}")
@@ -101,7 +120,8 @@ def test_two_topics(tmp_path, broker):
     decisions, confirmations = items(tp=3, fp=2, fn=1, tn=4)
     topics = new_topic(broker, 2), new_topic(broker, 1)
     produce(broker, topics[0], [*decisions, {"id": "last", "time": T0 + DAY, "alert": False}])
-    produce(broker, topics[1], confirmations)
+    keys = iter([confirmation.pop("id") for confirmation in confirmations])
+    produce(broker, topics[1], confirmations, lambda _: {"key": next(keys).encode()})
     settings, shown = init(tmp_path, *topics, "--kafka", broker)
     assert (settings["decisions"][0]["kafka"], settings["kafka"]) == (topics[0], {"brokers": [broker]})
     assert "tp 3, fp 2, fn 1, tn 4" in shown

@@ -95,6 +95,11 @@ def test_an_empty_file_of_confirmations_is_pointed_out(tmp_path):
     assert "No confirmation says that there was an incident" in monitor("report", config).out
 
 
+def test_a_filter_that_skips_everything_fails(tmp_path):
+    outcome = monitor("report", inputs(tmp_path, BY_ID | {"confirmations": {"where": {"type": "dispute"}}}))
+    assert (outcome.code, "`where` skips all 10" in outcome.err) == (2, True)
+
+
 def test_a_missing_file_or_a_live_source_fails(tmp_path):
     sources = {"decisions": [{"file": "absent.csv"}], "confirmations": [{"file": "absent.csv"}]}
     assert "absent.csv: no such file" in monitor("report", write_settings(tmp_path, BY_ID | sources)).err

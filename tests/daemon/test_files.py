@@ -99,6 +99,16 @@ def test_a_mended_mapping_or_filter_reads_the_file_again(config):
         assert running.until_ready().matrix() == (8, 2, 2, 88)
 
 
+def test_a_longer_map_takes_in_what_was_rejected_and_another_id_is_warned_of(config, tmp_path):
+    append(tmp_path / "confirmations", [{"id": f"{T0}-8", "time": T0, "incident": "fraud"}])
+    plain = config.read_text()
+    for fields, tp in (("{}", 8), ("{incident: {path: incident, map: {fraud: true}}}", 9), ("{id: other}", 9)):
+        config.write_text(plain.replace("file: confirmations", f"file: confirmations\n  fields: {fields}"))
+        with daemon(config) as running:
+            assert running.until_ready().matrix()[0] == tp
+        assert ("keep the old one" in running.log.read_text()) == ("other" in fields)
+
+
 def test_a_second_daemon_on_the_same_state_is_refused(config):
     with daemon(config):
         second = monitor("run", config)

@@ -53,6 +53,15 @@ def test_an_export_edited_in_a_column_that_is_not_mapped_has_the_same_incidents(
         running.until(Scrape.matrix, (1, 0, 2, None))
 
 
+def test_an_edited_row_without_an_id_is_the_same_incident(tmp_path):
+    export = "entity,start,end,incident\ndb,2025-12-31 23:00,{},true\n"
+    before, after = export.format("2025-12-31 23:30"), export.format("2026-01-01 00:30")
+    with daemon(write_inputs(tmp_path, BY_ENTITY | REPLAY, decisions=PAGES, confirmations=before)) as running:
+        assert running.until_ready().matrix() == (0, 1, 1, None)
+        (tmp_path / "confirmations").write_text(after)
+        running.until(Scrape.matrix, (1, 0, 0, None))
+
+
 def test_a_fresh_export_without_times_overrules_the_one_before(tmp_path):
     export = "id,entity,start,incident\nA,db,{},{}\n"
     config = write_inputs(tmp_path, BY_ENTITY | REPLAY, decisions=PAGES, confirmations=export.format(T0 + HOUR, "true"))

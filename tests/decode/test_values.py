@@ -157,6 +157,7 @@ def test_ends(tmp_path):
         # Placeholders for "not ended yet".
         "0001-01-01T00:00:00Z": start + DAY,
         "9999-12-31": start + DAY,
+        "Ongoing": start + DAY,
         0: "bad_time",
         3600: "bad_time",
         20260101103000: "bad_time",

@@ -170,6 +170,11 @@ def test_verdicts_on_alerts_alone_say_nothing_about_recall(tmp_path, population)
     assert row["recall"] is row["f1"] is row["prevalence"] is row["false_positive_rate"] is None
 
 
+def test_a_verdict_whose_alert_is_gone_makes_no_recall_where_only_alerts_are_reviewed(tmp_path):
+    settings = joined(BY_ID, unconfirmed="unknown") | {"population": "alerts"}
+    assert report_on(tmp_path, settings, *items(tp=9, fn=1))["combined"]["recall"] is None
+
+
 def test_a_blocked_payment_is_unlabelled_unless_it_has_a_verdict(tmp_path):
     [row] = report_on(tmp_path, BY_ID, *items(tp=1, fp=2, observable=False))["detectors"]
     assert (matrix(row), row["unlabelled"]) == ((1, 0, 0, 0), 2)

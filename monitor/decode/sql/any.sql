@@ -15,6 +15,8 @@ CREATE MACRO escaped(text) AS replace(replace(text, '\', '\\'), '|', '\|');
 -- How exports write that there is no value. Not applied to ids or entities: NA is also a region.
 CREATE MACRO blank(text) AS comparable(text) IN ('', 'null', 'none', 'nan', 'nat', 'na', 'n/a', '#n/a', '\n', '-');
 
+CREATE MACRO is_ongoing(text) AS comparable(text) IN ('ongoing', 'open', 'still open', 'active', 'unresolved', 'tbd');
+
 CREATE MACRO is_list(text) AS CASE WHEN prefix(text, '[') THEN json_valid(text) ELSE false END;
 CREATE MACRO as_list(text) AS from_json(CASE WHEN is_list(text) THEN text END, '["VARCHAR"]');
 CREATE MACRO any_names(text) AS CASE
@@ -65,7 +67,7 @@ CREATE MACRO is_numeric_date(text) AS regexp_matches(stripped(text), '^\d\d?[/-]
 CREATE MACRO from_local(text, day_first) AS CASE
     WHEN NOT is_numeric_date(text) THEN try_strptime(
         regexp_replace(regexp_replace(text, '^[A-Z]{3,9}, ', ''), ',| AT ', ' ', 'g'),
-        {{ formats(["%d.%m.%y", "%d.%m.%Y", "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%d-%b-%y", "%d-%b-%Y", "%b %d %Y", "%B %d %Y"]) }}
+        {{ formats(["%d.%m.%y", "%d.%m.%Y", "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%d/%b/%y", "%d/%b/%Y", "%d-%b-%y", "%d-%b-%Y", "%b %d %Y", "%B %d %Y"]) }}
         || ['%Y%m%d %H%M%S', '%Y%m%d %H%M%S.%n']
     )
     WHEN day_first THEN try_strptime(translate(text, '-,', '/'), {{ formats(["%d/%m/%y", "%d/%m/%Y"]) }})

@@ -6,7 +6,7 @@ SELECT
     {% endif %}
     CASE WHEN content IS NOT NULL THEN $origin END AS origin,
     {% if kind == "confirmations" %}
-    CASE WHEN NOT timed THEN $edition END AS edition,
+    CASE WHEN NOT timed OR id IS NULL THEN $edition END AS edition,
     {% endif %}
     $backfilled AS backfilled,
     $batch AS batch

@@ -37,7 +37,7 @@ CREATE TABLE confirmations (
     time BIGINT,
     -- False where the time is a stand-in, and says nothing about how long the confirmation took.
     timed BOOLEAN,
-    -- Where it is not timed: how often its file had been replaced.
+    -- Where it has no time or no id: how often its file had been replaced.
     edition INTEGER,
     start BIGINT,
     "end" BIGINT,

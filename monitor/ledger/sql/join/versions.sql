@@ -40,6 +40,8 @@ named AS {{ "NOT MATERIALIZED" if join.by == "id" }} (
             row_number() OVER (PARTITION BY {{ looks | join(", ") }}, content, origin ORDER BY time) AS occurrence
         FROM spanned
         WHERE id IS NULL
+        -- A row that was edited in a fresh export is still the same incident.
+        QUALIFY edition = max(edition) OVER (PARTITION BY entities, starts)
     )
     {% endif %}
 ),
