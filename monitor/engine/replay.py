@@ -33,8 +33,8 @@ def scratch_ledger(settings: Settings, batches: Iterable[Decoded], until: int | 
     """A ledger of these events, without those after `until` or the present."""
     now = times.now()
     with (
-        tempfile.TemporaryDirectory(prefix="monitor-") as spill,
-        closing(Ledger(Path(spill), settings, durable=False)) as ledger,
+        tempfile.TemporaryDirectory(prefix="monitor-") as folder,
+        closing(Ledger(Path(folder), settings)) as ledger,
     ):
         for decoded in batches:
             ledger.append(decoded.source, decoded, {}, now, until or now)

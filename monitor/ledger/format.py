@@ -47,12 +47,12 @@ class Marks:
         _put(database, "marks", asdict(self))
 
 
-def connect(folder: Path, settings: Settings, durable: bool) -> Database:
+def connect(folder: Path, settings: Settings) -> Database:
     """Raises UserError if the folder cannot be used."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         connection = sql.connect(
-            str(folder / "ledger.duckdb") if durable else ":memory:",
+            str(folder / "ledger.duckdb"),
             memory_limit=f"{settings.memory}B",
             temp_directory=str(folder / "spill"),
             # Named, so that an upgrade of DuckDB does not change the format by itself.

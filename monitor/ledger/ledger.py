@@ -29,10 +29,10 @@ _REJECTS_KEPT = 100
 class Ledger:
     """For one thread. Every method may block on the disk."""
 
-    def __init__(self, folder: Path, settings: Settings, durable: bool = True) -> None:
+    def __init__(self, folder: Path, settings: Settings) -> None:
         """Raises UserError if the folder is in use, or holds counts of another definition."""
         self._settings = settings
-        self.database = connect(folder, settings, durable)
+        self.database = connect(folder, settings)
         try:
             self.marks = prepare(self.database, settings)
         except BaseException:
