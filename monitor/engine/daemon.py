@@ -140,9 +140,10 @@ class Daemon:
             status = replace(status, snapshot=figures, reject_totals=ledger.reject_totals(), rejects=ledger.rejects())
         self._log_changes(status)
         self.status, self._shown = replace(status, cutoff=ledger.marks.cutoff), state
-        # Counting takes a twentieth of the time while that keeps the figures fresh, and never over a quarter.
+        # Counting takes a twentieth of the time while that keeps the figures fresh, or else a quarter.
+        # One long pass, as after a backlog, must not leave them stale for minutes.
         cost = time.monotonic() - started
-        self._publish_at = time.monotonic() + max(0.5, min(19 * cost, 2.5), 3 * cost)
+        self._publish_at = time.monotonic() + max(0.5, min(19 * cost, 2.5), min(3 * cost, 10))
 
     def _is_ready(self) -> bool:
         sources = self._sources.values()

@@ -103,6 +103,12 @@ class Profile:
         return [column for column in self.columns if not column.typical_time]
 
     @property
+    def lacks_zone(self) -> bool:
+        """Whether its times are written without a zone."""
+        texts = [next(iter(column.values)) for column in self.times if not column.numeric]
+        return any(":" in text and not re.search(r"(Z|UTC|GMT|:\d\d[.,\d]* ?[+-]\d\d)", text) for text in texts)
+
+    @property
     def paths(self) -> str:
         return ", ".join(column.path for column in self.columns)
 

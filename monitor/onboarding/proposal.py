@@ -56,8 +56,8 @@ def propose(places: list[str], extras: list[str], brokers: str | None, threshold
     settings: dict[str, Any] = {
         "join": join,
         "population": Choice("decisions", ""),
-        "decisions": [_source(given[0], decisions.preset, ours)],
-        "confirmations": [_source(given[1] | options, confirmations.preset, theirs)],
+        "decisions": [_source(given[0], decisions, ours)],
+        "confirmations": [_source(given[1] | options, confirmations, theirs)],
     }
     if score:
         names = next(
@@ -104,9 +104,11 @@ def _profiles(given: list[dict[str, Any]], kafka: Any, path: Path) -> list[Profi
     return [profile(feed.source, feed.kind, settings.kafka) for feed in settings.feeds]
 
 
-def _source(given: dict[str, Any], preset: str | None, fields: dict[str, Choice]) -> dict[str, Any]:
-    recognised = {"preset": Choice(preset, "the records have its shape")} if preset else {}
-    return given | recognised | {"fields": fields | given.get("fields", {})}
+def _source(given: dict[str, Any], profile: Profile, fields: dict[str, Choice]) -> dict[str, Any]:
+    found = {"preset": Choice(profile.preset, "the records have its shape")} if profile.preset else {}
+    if profile.lacks_zone and "timezone" not in given:
+        found["timezone"] = Choice("UTC", "its times have no zone; if they are local, name it, as Europe/Berlin", True)
+    return given | found | {"fields": fields | given.get("fields", {})}
 
 
 def _by(key: Key, rival: Key | None) -> Choice:

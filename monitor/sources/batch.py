@@ -46,7 +46,7 @@ class Batch:
     complete_at: int | None = None
     # The partitions that are not yet read to their end. Where this is empty, an unfinished round holds the clock.
     waiting: frozenset[int] = frozenset()
-    # Records for Kafka and HTTP, bytes for files.
+    # Records for Kafka, bytes for files.
     lag: int = 0
 
 

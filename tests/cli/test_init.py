@@ -73,6 +73,7 @@ def test_incidents_that_last_join_by_entity_although_both_count_their_ids_from_o
     settings, _ = init(tmp_path, pages, outages)
     assert (settings["join"]["by"], settings["population"]) == ("entity", "alerts")
     assert counts(tmp_path) == (2, 18, 2, None)
+    assert "# CHECK: Its times have no zone" in (tmp_path / "monitor.yaml").read_text()
 
 
 def test_row_counters_and_a_callers_id_are_no_keys_and_a_date_gets_its_time_of_day(tmp_path):

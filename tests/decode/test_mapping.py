@@ -30,6 +30,7 @@ RECORD = {
         ({"path": "state", "map": {"open": "o"}}, "o"),
         ({"path": "state", "lower": True, "remove": "^o"}, "pen"),
         ({"when": {"state": "open"}}, "true"),
+        ({"value": "True\u00a0positive", "map": {"true positive": "yes"}}, "yes"),
         ({"path": "state", "map": {"closed": "c"}}, "Open"),
         ({"path": "state", "map": {"closed": "c"}, "otherwise": "other"}, "other"),
         ({"when": {"payment.id": [6, 7.0], "state": {"not": "closed"}}, "then": "state"}, "Open"),

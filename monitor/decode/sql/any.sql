@@ -9,7 +9,7 @@ CREATE MACRO any_name(text) AS
 -- Text that was cut in the middle of an emoji leaves half of a pair, which is not valid JSON.
 CREATE MACRO without_surrogates(text) AS regexp_replace(text, '\\u[dD][89a-fA-F][0-9a-fA-F]{2}', '\\ufffd', 'g');
 
-CREATE MACRO comparable(text) AS lower(coalesce(any_name(text), ''));
+CREATE MACRO comparable(text) AS lower(replace(coalesce(any_name(text), ''), chr(160), ' '));
 CREATE MACRO escaped(text) AS replace(replace(text, '\', '\\'), '|', '\|');
 
 -- How exports write that there is no value. Not applied to ids or entities: NA is also a region.

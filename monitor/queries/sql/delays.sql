@@ -1,11 +1,11 @@
--- How long each first verdict took: by id since the first decision, by entity since the start of the incident.
+-- How long each verdict took to come: by id since the first decision, by entity since the start of the incident.
 WITH delays AS (
     {% if join.by == "id" %}
     SELECT min(c.time) - min(d.time) AS delay, min(c.time) AS time
     FROM confirmations AS c
     JOIN decisions AS d USING (id)
     WHERE verdict IN ({{ TRUE }}, {{ FALSE }}) AND c.time <> {{ TIMELESS }}
-    GROUP BY id
+    GROUP BY id, verdict
     {% else %}
     SELECT min(time) - min(start) AS delay, min(time) AS time
     FROM confirmations
