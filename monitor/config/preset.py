@@ -47,3 +47,9 @@ def preset(name: str) -> Preset:
     if name not in NAMES:
         raise ValueError(f"there is no preset {name!r}. There are {', '.join(NAMES)}")
     return Preset.model_validate(yaml_text.parse((_FOLDER / f"{name}.yaml").read_bytes()))
+
+
+def preset_fields(name: str | None) -> dict[str, Any]:
+    """The fields that a preset maps by itself, as it writes them. Without a preset there are none."""
+    fields: dict[str, Any] = preset(name).under({}).get("fields", {}) if name else {}
+    return fields

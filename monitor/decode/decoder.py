@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from monitor import sql
-from monitor.config.preset import preset
+from monitor.config.preset import preset_fields
 from monitor.config.settings import Feed, Settings
 from monitor.decode import query
 from monitor.decode.habits import Habits, Memory
@@ -61,7 +61,7 @@ class Decoder:
         self._db.execute("SET TimeZone = ?", [feed.source.timezone])
         self._queries: dict[object, query.Query] = {}
         # A preset knows which of its fields may be missing.
-        known = preset(feed.source.preset).under({}).get("fields", {}) if feed.source.preset else {}
+        known = preset_fields(feed.source.preset)
         self._unfilled = {name for name, to in feed.source.fields.items() if to.path not in (None, known.get(name))}
 
     def decode(self, raw: Raw, now: int) -> Decoded:

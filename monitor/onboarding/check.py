@@ -64,9 +64,9 @@ def check(
             checked.lines.append(
                 f"Not in the decisions: {', '.join(others)}{', ...' * (names.total - names.matched > 5)}"
             )
-        checked.faults, doubts = diagnosis.findings(database, settings.join, checked.complete)
-        checked.problems += [*checked.faults, *doubts]
         checked.delays = diagnosis.delays(database)
+        checked.faults, doubts = diagnosis.findings(database, settings.join, checked.delays, checked.complete)
+        checked.problems += [*checked.faults, *doubts]
         checked.report = report_of(ledger, settings, as_of)
     return checked
 

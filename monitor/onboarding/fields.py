@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from monitor.config.preset import preset
+from monitor.config.preset import preset, preset_fields
 from monitor.errors import UserError
 from monitor.onboarding.choice import Choice, Fields, by_name
 from monitor.onboarding.keys import Key
@@ -12,11 +12,6 @@ from monitor.onboarding.verdicts import yes_or_no
 from monitor.times import DAY
 
 _UNITS = {"ms": "ms", "millis": "ms", "min": "m", "mins": "m", "minutes": "m", "hours": "h", "days": "d"}
-
-
-def _given_by_preset(profile: Profile) -> dict[str, Any]:
-    given: dict[str, Any] = preset(profile.preset).under({}).get("fields", {}) if profile.preset else {}
-    return given
 
 
 def _no_times(profile: Profile) -> UserError:
@@ -28,7 +23,7 @@ def _no_times(profile: Profile) -> UserError:
 
 def _finish(fields: Fields, profile: Profile, key: Key, mapped: Any) -> Fields:
     """Adds the key, and leaves to a preset what it knows."""
-    given = _given_by_preset(profile)
+    given = preset_fields(profile.preset)
     fields = {name: choice for name, choice in fields.items() if name not in given}
     shared = f"{key.shared:,} of the confirmations' {key.total:,} values are on both sides"
     reason = shared if key.shared else "only the names of the columns suggest it"
@@ -51,7 +46,7 @@ def decision_fields(profile: Profile, key: Key, has_threshold: bool) -> tuple[Fi
         fields["time"] = Choice(None, "no column holds times, so there are no windows", bool(profile.named("time")))
     else:
         raise _no_times(profile)
-    if "alert" in _given_by_preset(profile):
+    if "alert" in preset_fields(profile.preset):
         return _finish(fields, profile, key, key.decisions.path), None
 
     if key.by == "entity" and (end := profile.named("end", [each for each in stamps if each is not time])):
@@ -100,7 +95,7 @@ def confirmation_fields(profile: Profile, key: Key, timeless: bool) -> tuple[Fie
     taken = [choice.value for choice in fields.values()]
     incident = yes_or_no([column for column in rest if column.path not in taken], profile, "incident")
     fields["incident"] = incident or Choice({"value": True}, "no column holds a verdict, so each is an incident", True)
-    if _given_by_preset(profile):
+    if preset_fields(profile.preset):
         fields, options = {"incident": fields["incident"]}, {}
     path = key.confirmations.path
     return _finish(fields, profile, key, {"path": path, "split": key.split} if key.split else path), options

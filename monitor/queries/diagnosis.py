@@ -84,12 +84,11 @@ class Findings(NamedTuple):
     doubts: list[str]
 
 
-def findings(database: Database, join: Join, complete: bool) -> Findings:
+def findings(database: Database, join: Join, found: Delays, complete: bool) -> Findings:
     """`complete` says that the ledger has all of the input, so that what it lacks is really missing."""
     faults = (
         [*_periods(database, join, complete)] or [*_lists(database, join)] or [*_spelling(database, join, complete)]
     )
-    found = delays(database)
     doubts = [*_short_horizon(found, join)]
     if join.by == "id":
         return Findings([*faults, *_clocks_by_id(found)], doubts)

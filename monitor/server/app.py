@@ -68,8 +68,8 @@ def make_app(daemon: Daemon, receiver: Receiver, access: Access) -> Starlette:
         Route("/metrics", metrics),
         Route("/-/healthy", healthy),
         Route("/-/ready", ready),
+        Route("/api/rejects", rejects),
     ]
-    routes.append(Route("/api/rejects", rejects))
     routes += [
         Route(path, Ingest(feeds, receiver, access, daemon.now).post, methods=["POST"])
         for path, feeds in by_path.items()

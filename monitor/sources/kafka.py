@@ -57,8 +57,8 @@ class KafkaTopic:
                 self._commit_for_lag_tools()
                 yield Batch(complete_at=began)
                 return
-        partitions, found = self._assign(positions)
-        highs = self._highs(partitions)
+        highs, found = self._assign(positions)
+        partitions = list(highs)
         # Under read_committed this is the last stable offset. An open transaction keeps it below the high one.
         ends = self._consumer.end_offsets(partitions, TIMEOUT_MS)
         self._goals = [*self._goals[:1], (began, highs)]
@@ -87,8 +87,8 @@ class KafkaTopic:
         found = self._admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST), timeout_ms=TIMEOUT_MS)
         return {partition: end.offset for partition, end in found.items()}
 
-    def _assign(self, positions: Positions) -> tuple[list[Any], dict[str, Any]]:
-        """The partitions, and the positions other than offsets that have changed."""
+    def _assign(self, positions: Positions) -> tuple[dict[Any, int], dict[str, Any]]:
+        """Each partition's high offset, and the positions other than offsets that have changed."""
         self._admin = self._admin or KafkaAdminClient(**client_settings(self._kafka))
         [topic] = self._admin.describe_topics([self._topic])
         if topic["error_code"]:
@@ -98,10 +98,10 @@ class KafkaTopic:
         found: dict[str, Any] = {"topic_id": str(topic.get("topic_id"))}
         remade = positions.get("topic_id", found["topic_id"]) != found["topic_id"]
         self._describe_at = time.monotonic() + _DESCRIBE_EVERY_SECONDS
-        ends = self._highs(partitions)
-        cut_back = any(positions.get(str(p.partition), 0) > ends[p] for p in partitions)
+        highs = self._highs(partitions)
+        cut_back = any(positions.get(str(p.partition), 0) > highs[p] for p in partitions)
         if self._consumer and not (remade or cut_back) and set(partitions) == self._consumer.assignment():
-            return partitions, found
+            return highs, found
 
         self._connect(partitions)
         firsts = self._consumer.beginning_offsets(partitions, TIMEOUT_MS)
@@ -113,9 +113,9 @@ class KafkaTopic:
             log.error("%s was made anew or cut back. Reading it from its start; unread records are lost.", self._topic)
             found["resets"] = positions.get("resets", 0) + 1
         for p in partitions:
-            self._consumer.seek(p, offsets[p] if firsts[p] <= offsets[p] <= ends[p] else firsts[p])
+            self._consumer.seek(p, offsets[p] if firsts[p] <= offsets[p] <= highs[p] else firsts[p])
         # A topic that was made anew may have fewer partitions.
-        return partitions, {part: None for part in positions if remade and part.isdigit()} | found
+        return highs, {part: None for part in positions if remade and part.isdigit()} | found
 
     def _connect(self, partitions: list[Any]) -> None:
         self._close_consumer()
