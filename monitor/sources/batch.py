@@ -34,7 +34,7 @@ class Raw:
     delimiter: str | None = None
     # Some bytes were not valid text, and stand as U+FFFD.
     damaged: bool = False
-    # How often the file has been replaced. Among confirmations without a time, the latest edition stands.
+    # When the file was seen to be replaced, or 0. Among confirmations without a time, the latest edition stands.
     edition: int = 0
 
 

@@ -54,7 +54,8 @@ class FollowedFiles:
         began = self._now()
         marks = {inode: _Mark(**mark) for inode, mark in positions.items()}
         matched = {str(path.stat().st_ino): path for path in matching(self._pattern)}
-        editions = {mark.path: mark.edition + 1 for mark in sorted(marks.values(), key=lambda mark: mark.edition)}
+        # A time, because a count would start again whenever the source is read afresh, and lose to stored ones.
+        editions = {mark.path: max(began, mark.edition + 1) for mark in sorted(marks.values(), key=lambda m: m.edition)}
         rotated = _renamed({inode: mark for inode, mark in marks.items() if inode not in matched})
         for inode, path in (rotated | matched).items():
             with explained(path), path.open("rb") as stream:

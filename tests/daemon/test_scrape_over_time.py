@@ -71,3 +71,11 @@ def test_a_fresh_export_without_times_overrules_the_one_before(tmp_path):
             (tmp_path / "fresh").write_text(export.format(T0, verdict))
             (tmp_path / "fresh").rename(tmp_path / "confirmations")
             running.until(Scrape.matrix, expected)
+
+    # Under a new name it is read from its start, and its next export must still overrule all before it.
+    config.write_text(config.read_text().replace("file: confirmations", "file: confirmations\n  name: renamed"))
+    with daemon(config) as running:
+        assert running.until_ready().matrix() == (0, 1, 0, None)
+        (tmp_path / "fresh").write_text(export.format(T0, "true"))
+        (tmp_path / "fresh").rename(tmp_path / "confirmations")
+        running.until(Scrape.matrix, (1, 0, 0, None), 15)

@@ -37,8 +37,8 @@ CREATE TABLE confirmations (
     time BIGINT,
     -- False where the time is a stand-in, and says nothing about how long the confirmation took.
     timed BOOLEAN,
-    -- Where it has no time or no id: how often its file had been replaced.
-    edition INTEGER,
+    -- Where it has no time or no id: when its file was seen to be replaced, or 0.
+    edition BIGINT,
     start BIGINT,
     "end" BIGINT,
     open BOOLEAN,
