@@ -38,4 +38,5 @@ def report(config: Path, as_of: int | None, length: str | None, style: str, **fi
         echo_notes(result.notes)
         return
     click.echo(as_json(*view) if style == "json" else as_csv(*view[:2]), nl=False)
-    echo_notes([*reject_notes(result.snapshot), *count_notes(*view), *result.notes], err=True)
+    rejected = reject_notes(result.snapshot.reject_totals, result.snapshot.rejects)
+    echo_notes([*rejected, *count_notes(*view), *result.notes], err=True)

@@ -11,8 +11,9 @@ from dataclasses import replace
 from monitor import times
 from monitor.config.settings import Feed, Settings
 from monitor.decode.decoder import Decoded, Decoder, open_workspace
-from monitor.engine import backfill, snapshot
+from monitor.engine import backfill, snapshot, views
 from monitor.engine.clock import Clock
+from monitor.engine.desk import Desk
 from monitor.engine.intake import Arrival, Intake
 from monitor.engine.pump import Pump
 from monitor.engine.reading import in_reading_order
@@ -38,6 +39,7 @@ class Daemon:
         self._ledger = Ledger(settings.state, settings)
         self.inbox = Inbox(settings.state / "inbox.sqlite")
         self.workspace = open_workspace()
+        self.desk = Desk()
         self._stop = threading.Event()
         self._arrivals: queue.Queue[Arrival] = queue.Queue(1)
         self._intakes = {feed.name: self._intake(feed) for feed in in_reading_order(settings, settings.feeds)}
@@ -93,6 +95,7 @@ class Daemon:
                     self._store(self._arrivals.get(timeout=0.25))
                 backfill.absorb(self._ledger, self.settings, self._note_progress)
                 self._publish()
+                self.desk.answer(lambda: views.of_state(self._ledger, self.settings), self._publish_afresh)
         finally:
             self._stop.set()
             deadline = time.monotonic() + 3
@@ -122,6 +125,10 @@ class Daemon:
             failure=arrival.failure,
         )
         self._sources = self._sources | {name: after}
+
+    def _publish_afresh(self) -> None:
+        self._publish_at, self._shown = 0.0, None
+        self._publish()
 
     def _publish(self) -> None:
         ledger, settings, started = self._ledger, self.settings, time.monotonic()

@@ -9,7 +9,7 @@ from pathlib import Path
 from monitor import times
 from monitor.config.settings import Settings
 from monitor.decode.decoder import Decoded
-from monitor.engine import snapshot
+from monitor.engine import snapshot, views
 from monitor.engine.reading import OnProgress, decode_files
 from monitor.engine.snapshot import Snapshot
 from monitor.errors import UserError
@@ -41,24 +41,33 @@ def scratch_ledger(settings: Settings, batches: Iterable[Decoded], until: int | 
         yield ledger
 
 
+@contextmanager
+def ledger_of_files(
+    settings: Settings, as_of: int | None, on_progress: OnProgress, notes: list[str]
+) -> Iterator[Ledger]:
+    """Raises UserError if a source is no file, or if there is nothing to count."""
+    if live := [feed for feed in settings.feeds if not feed.source.file]:
+        raise UserError(
+            f"This reads files, but {live[0].name} is a live source. Leaving it out would give wrong counts.\n"
+            f"Use `monitor run`, or give an export of it with `--{live[0].kind} FILE`."
+        )
+    with scratch_ledger(settings, decode_files(settings, settings.feeds, on_progress, notes), as_of) as ledger:
+        # An alerts feed may well be empty, but then there must be incidents to have missed.
+        if not ledger.detectors and (settings.population == "decisions" or not ledger.marks.latest):
+            name = settings.feeds[0].name
+            raise UserError(f"{name}: it has no decisions up to the report's time.")
+        yield ledger
+
+
 def report_of(ledger: Ledger, settings: Settings, as_of: int | None = None, window: str | None = None) -> Report:
-    clock = as_of or ledger.marks.latest or times.now()
+    clock = views.of_files(ledger, settings, as_of).clock
     lengths = {window: settings.window_lengths[window]} if window else {ALL: times.FOREVER}
     return Report(snapshot.take(ledger, settings, clock, lengths), window or ALL, clock)
 
 
 def report(settings: Settings, as_of: int | None, window: str | None, on_progress: OnProgress) -> Report:
     """Raises UserError if the files cannot give one."""
-    if live := [feed for feed in settings.feeds if not feed.source.file]:
-        raise UserError(
-            f"`report` reads files, but {live[0].name} is a live source. Leaving it out would give wrong counts.\n"
-            f"Use `monitor run`, or give an export of it with `--{live[0].kind} FILE`."
-        )
     settings = settings.model_copy(update={"windows": [window]}) if window else settings
     notes: list[str] = []
-    with scratch_ledger(settings, decode_files(settings, settings.feeds, on_progress, notes), as_of) as ledger:
-        # An alerts feed may well be empty, but then there must be incidents to have missed.
-        if not ledger.detectors and (settings.population == "decisions" or not ledger.marks.latest):
-            name = settings.feeds[0].name
-            raise UserError(f"{name}: it has no decisions up to the report's time.")
+    with ledger_of_files(settings, as_of, on_progress, notes) as ledger:
         return replace(report_of(ledger, settings, as_of, window), notes=tuple(notes))

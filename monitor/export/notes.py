@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from monitor.decode.reasons import ADVICE
+from monitor.decode.reasons import ADVICE, Reject
 from monitor.engine.snapshot import Snapshot
 from monitor.errors import printable
 from monitor.export.phrases import counted, moment
@@ -10,9 +10,9 @@ from monitor.stats.tally import FLEET
 from monitor.times import DAY, format_duration, format_time
 
 
-def reject_notes(snapshot: Snapshot) -> Iterator[str]:
-    examples = {(reject.source, reject.reason): reject for reject in reversed(snapshot.rejects)}
-    for key, count in snapshot.reject_totals.items():
+def reject_notes(totals: dict[tuple[str, str], int], rejects: list[Reject]) -> Iterator[str]:
+    examples = {(reject.source, reject.reason): reject for reject in reversed(rejects)}
+    for key, count in totals.items():
         why = f", such as {examples[key]}" if key in examples else f" as {key[1]}. {ADVICE[key[1]]}"
         yield printable(f"Rejected {counted(count, 'record')} of {key[0]}{why}")
 

@@ -32,7 +32,7 @@ def as_table(snapshot: Snapshot, window: str, as_of: int) -> str:
         in_full = [*in_full, FLEET]
     in_rows = [subject for subject in figures if subject not in in_full and subject != FLEET]
 
-    parts = [heading, *map(wrapped, reject_notes(snapshot))]
+    parts = [heading, *map(wrapped, reject_notes(snapshot.reject_totals, snapshot.rejects))]
     for subject in in_full:
         lines = [[f"  {name}", text] for name, text in _details(figures[subject], snapshot.pending[subject]) if text]
         parts.append(f"{_title(snapshot, subject)}\n{_columns(lines)}")

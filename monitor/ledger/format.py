@@ -14,6 +14,7 @@ from monitor.events import FIELDS
 from monitor.ledger.database import Database
 
 FORMAT_VERSION = 1
+_FILE = "ledger.duckdb"
 
 
 class InUse(UserError):
@@ -52,7 +53,7 @@ def connect(folder: Path, settings: Settings) -> Database:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         connection = sql.connect(
-            str(folder / "ledger.duckdb"),
+            str(folder / _FILE),
             memory_limit=f"{settings.memory}B",
             temp_directory=str(folder / "spill"),
             # Named, so that an upgrade of DuckDB does not change the format by itself.
@@ -63,6 +64,19 @@ def connect(folder: Path, settings: Settings) -> Database:
             raise InUse(f"{folder} is in use by another daemon. Give each its own `state`.") from None
         raise UserError(f"Cannot open the state in {folder}: {error}") from None
     return Database(connection, settings)
+
+
+def is_stored(settings: Settings) -> bool:
+    return (settings.state / _FILE).exists()
+
+
+def is_in_use(settings: Settings) -> bool:
+    try:
+        if is_stored(settings):
+            connect(settings.state, settings).connection.close()
+    except InUse:
+        return True
+    return False
 
 
 def prepare(database: Database, settings: Settings) -> Marks:

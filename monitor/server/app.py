@@ -17,6 +17,7 @@ from monitor.engine.daemon import Daemon
 from monitor.export.collector import StatusCollector
 from monitor.export.table import as_table
 from monitor.server.access import Access
+from monitor.server.api import api_routes
 from monitor.server.ingest import Ingest
 from monitor.server.receiver import Receiver
 
@@ -69,6 +70,7 @@ def make_app(daemon: Daemon, receiver: Receiver, access: Access) -> Starlette:
         Route("/-/healthy", healthy),
         Route("/-/ready", ready),
         Route("/api/rejects", rejects),
+        *api_routes(daemon.desk, access),
     ]
     routes += [
         Route(path, Ingest(feeds, receiver, access, daemon.now).post, methods=["POST"])

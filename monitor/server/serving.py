@@ -1,5 +1,6 @@
 """Runs a daemon with its HTTP server."""
 
+import json
 import socket
 import threading
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from monitor.engine.daemon import Daemon
 from monitor.errors import UserError
 from monitor.server.access import Access
 from monitor.server.app import make_app
+from monitor.server.client import ADDRESS_FILE
 from monitor.server.receiver import Receiver
 
 
@@ -26,6 +28,8 @@ def serving(daemon: Daemon) -> Iterator[str]:
         raise UserError(f"Cannot listen on {settings.listen}: {error.strerror}. Choose another address.") from None
     # Without this, each answer waits for the client's delayed acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    (settings.state / ADDRESS_FILE).write_text(json.dumps([reachable, listener.getsockname()[1]]))
 
     receiver = Receiver(daemon)
     app = make_app(daemon, receiver, access)
