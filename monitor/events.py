@@ -11,7 +11,7 @@ Kind = Literal["decisions", "confirmations", "volume"]
 _SPAN = ("end", "duration", "open")
 FIELDS: dict[Kind, tuple[str, ...]] = {
     "decisions": ("time", "id", "entity", "detector", "alert", "score", "weight", "amount", "observable", *_SPAN),
-    "confirmations": ("time", "id", "entity", "incident", "withdrawn", "start", "amount", *_SPAN),
+    "confirmations": ("time", "id", "entity", "incident", "withdrawn", "start", "amount", "heartbeat", *_SPAN),
     "volume": ("time", "count", "entity"),
 }  # fmt: skip
 

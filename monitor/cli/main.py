@@ -9,6 +9,7 @@ from monitor.cli.backfill import backfill
 from monitor.cli.check import check
 from monitor.cli.demo import demo
 from monitor.cli.init import init
+from monitor.cli.orders import accept, release
 from monitor.cli.report import report
 from monitor.cli.run import run
 from monitor.cli.simulate import simulate
@@ -16,7 +17,7 @@ from monitor.errors import UserError, printable
 
 
 @click.group(
-    commands=[demo, init, check, run, report, backfill, simulate],
+    commands=[accept, release, demo, init, check, run, report, backfill, simulate],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="detector-monitor")

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, field_val
 
 from monitor.config import yaml_text
 from monitor.config.base import Duration, LocalPath, Secret, Section, Several, Text
+from monitor.config.expectations import Baseline, Objective
 from monitor.config.join import Join, Slots
 from monitor.config.kafka import Kafka
 from monitor.config.mapping import Value
@@ -76,6 +77,8 @@ class Settings(Section):
     thresholds: dict[Text, float] = {}
     covers: dict[Text, Cover] = {}
     groups: dict[Text, Several[Text]] = {}
+    baseline: Baseline = Baseline()
+    objectives: dict[Text, Objective] = {}
 
     windows: Several[Window] = ["1h", "1d", "7d", "30d"]
     step: Duration = MINUTE
@@ -105,6 +108,12 @@ class Settings(Section):
         return self
 
     @model_validator(mode="after")
+    def _windows_are_whole_steps(self) -> Self:
+        if any(objective.window % self.grain for objective in self.objectives.values()):
+            raise ValueError("an objective's `window` is a whole number of steps")
+        return self
+
+    @model_validator(mode="after")
     def _names_are_usable(self) -> Self:
         for name in self.extra_fields:
             if not _FIELD_NAME.fullmatch(name) or name in _CANONICAL:
@@ -129,6 +138,8 @@ class Settings(Section):
                 raise ValueError(f"{feed.name} is Avro, which needs `kafka: {{schema_registry: {{url: ...}}}}`")
             if feed.source.timeless and (self.join.by == "entity" or feed.kind == "volume"):
                 raise ValueError(f"{feed.name} needs times. Only what is joined by id can do without")
+            if feed.source.max_silence is not None and feed.kind != "confirmations":
+                raise ValueError(f"`max_silence` is for confirmations, and {feed.name} is under {feed.kind}")
             known = self.fields_of(feed.kind)
             if unknown := [name for name in feed.source.fields if name not in known]:
                 raise ValueError(

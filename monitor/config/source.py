@@ -39,6 +39,7 @@ class Source(Section):
     truncated: str | None = None
     open_for: Duration = Field(DAY, le=366 * DAY)
     duration_unit: Literal["ms", "s", "m", "h", "d"] = "s"
+    max_silence: Duration | None = None
 
     timezone: str = "UTC"
     time_format: str | None = None

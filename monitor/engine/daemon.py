@@ -11,10 +11,11 @@ from dataclasses import replace
 from monitor import times
 from monitor.config.settings import Feed, Settings
 from monitor.decode.decoder import Decoded, Decoder, open_workspace
-from monitor.engine import backfill, snapshot, views
+from monitor.engine import backfill, views
 from monitor.engine.clock import Clock
 from monitor.engine.desk import Desk
 from monitor.engine.intake import Arrival, Intake
+from monitor.engine.publisher import Publisher
 from monitor.engine.pump import Pump
 from monitor.engine.reading import in_reading_order
 from monitor.engine.status import SourceStatus, Status
@@ -48,8 +49,7 @@ class Daemon:
         self.status = Status(now(), self._sources)
         self._pumps = self._make_pumps()
         self._moved = time.monotonic()
-        self._publish_at = 0.0
-        self._shown: tuple[int, int] | None = None
+        self._publisher = Publisher(self._ledger, settings)
 
     def _intake(self, feed: Feed) -> Intake:
         source, paths = feed.source, self.settings.paths(feed)
@@ -127,30 +127,15 @@ class Daemon:
         self._sources = self._sources | {name: after}
 
     def _publish_afresh(self) -> None:
-        self._publish_at, self._shown = 0.0, None
+        self._publisher.forget()
         self._publish()
 
     def _publish(self) -> None:
-        ledger, settings, started = self._ledger, self.settings, time.monotonic()
-        proposed = self._clock.time(ledger.marks.latest, self.now())
-        ready = self.status.ready or self._is_ready()
-        if started < self._publish_at and ready == self.status.ready:
-            return
-        clock = max(proposed or 0, ledger.marks.clock or 0) or None
-        status = replace(self.status, sources=self._sources, clock=clock, ready=ready)
-        # The figures change only with these two.
-        state = (ledger.marks.batch, settings.edge(clock) if clock else 0)
-        if clock and (clock != ledger.marks.clock or state != self._shown):
-            ledger.advance(clock, self._clock.caught_up)
-        if state != self._shown:
-            figures = snapshot.take(ledger, settings, clock, settings.window_lengths, retire=True) if clock else None
-            status = replace(status, snapshot=figures, reject_totals=ledger.reject_totals(), rejects=ledger.rejects())
-        self._log_changes(status)
-        self.status, self._shown = replace(status, cutoff=ledger.marks.cutoff), state
-        # Counting takes a twentieth of the time while that keeps the figures fresh, or else a quarter.
-        # One long pass, as after a backlog, must not leave them stale for minutes.
-        cost = time.monotonic() - started
-        self._publish_at = time.monotonic() + max(0.5, min(19 * cost, 2.5), min(3 * cost, 10))
+        proposed = self._clock.time(self._ledger.marks.latest, self.now())
+        status = replace(self.status, sources=self._sources)
+        if published := self._publisher.publish(status, proposed, self._clock.caught_up, self._is_ready()):
+            self._log_changes(published)
+            self.status = published
 
     def _is_ready(self) -> bool:
         sources = self._sources.values()
@@ -166,6 +151,9 @@ class Daemon:
             if (reject.source, reject.reason) in new:
                 new.remove((reject.source, reject.reason))
                 log.warning("Rejected %s", reject)
+        silent, before = (each.snapshot.silences.stalled if each.snapshot else set() for each in (status, self.status))
+        for name in silent - before:
+            log.warning("%s is implausibly silent. Nothing settles until it speaks, or `monitor release`.", name)
         if status.ready and not self.status.ready:
             log.info("Ready: each source has been read to its end, or has failed.")
 

@@ -14,9 +14,15 @@ from monitor.engine.reading import OnProgress, decode_files
 from monitor.engine.snapshot import Snapshot
 from monitor.errors import UserError
 from monitor.ledger.ledger import Ledger
+from monitor.queries.outlook import outlook
+from monitor.queries.silences import silences
 
 # The name of the window that holds all that is settled.
 ALL = "all"
+# All that is settled holds the baseline too, so a report on it tells of changes from this window.
+LATELY = "7d"
+# Gaps are looked for this far back.
+_HABITS = 730 * times.DAY
 
 
 @dataclass(frozen=True)
@@ -60,9 +66,11 @@ def ledger_of_files(
 
 
 def report_of(ledger: Ledger, settings: Settings, as_of: int | None = None, window: str | None = None) -> Report:
-    clock = views.of_files(ledger, settings, as_of).clock
-    lengths = {window: settings.window_lengths[window]} if window else {ALL: times.FOREVER}
-    return Report(snapshot.take(ledger, settings, clock, lengths), window or ALL, clock)
+    view = views.of_files(ledger, settings, as_of)
+    lengths = {window: settings.window_lengths[window]} if window else {ALL: times.FOREVER, LATELY: 7 * times.DAY}
+    quiet = silences(ledger, settings, view.clock, _HABITS)
+    found = None if settings.timeless else outlook(view, quiet, lengths, live=False)
+    return Report(snapshot.take(view, lengths, quiet, found), window or ALL, view.clock)
 
 
 def report(settings: Settings, as_of: int | None, window: str | None, on_progress: OnProgress) -> Report:

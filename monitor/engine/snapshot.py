@@ -1,14 +1,19 @@
 """A finished view of the ledger at one clock time. Scrapes and reports read this, never the ledger."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from monitor.config.settings import Settings
 from monitor.decode.reasons import Reject
+from monitor.drift.alarms import Alarm
+from monitor.drift.causes import Attribution, attribute
 from monitor.events import SEGMENT_SEPARATOR
-from monitor.ledger.ledger import Ledger
 from monitor.ledger.windows import Extent
+from monitor.queries.outlook import Findings, Outlook
+from monitor.queries.question import View
+from monitor.queries.silences import Silences
+from monitor.queries.windows import window_counts
 from monitor.stats.figures import Figures, figures
-from monitor.stats.subjects import WindowCounts, roster
 from monitor.stats.tally import Subject, Tally
 from monitor.times import FOREVER
 
@@ -33,46 +38,72 @@ class Window:
     # Where the window or the data begins, whichever is later.
     start: int
     figures: dict[Subject, Figures]
+    attributions: dict[Subject, Attribution]
+    # The share of it whose confirmations fell into a gap in their feed.
+    incomplete: float
 
 
 @dataclass(frozen=True)
 class Snapshot:
     settings: Settings
+    clock: int
     edge: int
     windows: dict[str, Window]
     pending: dict[Subject, Pending]
+    findings: dict[Subject, Findings]
+    # The clock time of the findings.
+    surveyed: int | None
+    silences: Silences
     extent: Extent
+    last_decision: int
     reject_totals: dict[tuple[str, str], int]
     rejects: list[Reject]
+
+    @property
+    def alarms(self) -> list[tuple[Subject, Alarm]]:
+        """Past and active, in the order in which they fired."""
+        everyone = ((subject, alarm) for subject, findings in self.findings.items() for alarm in findings.alarms)
+        return sorted(everyone, key=lambda pair: pair[1].fired)
+
+    def active_alarms(self, subject: Subject) -> list[Alarm]:
+        return [alarm for alarm in self.findings[subject].alarms if alarm.is_active(self.clock)]
 
     def segment(self, subject: Subject) -> dict[str, str]:
         values = [] if subject.segment is None else subject.segment.split(SEGMENT_SEPARATOR)
         return dict(zip(self.settings.segments, values, strict=False))
 
 
-def take(ledger: Ledger, settings: Settings, clock: int, lengths: dict[str, int], retire: bool = False) -> Snapshot:
+def take(
+    view: View, lengths: dict[str, int], silences: Silences, outlook: Outlook | None, retire: bool = False
+) -> Snapshot:
     """The figures of the windows with these names and lengths. `retire` leaves out detectors that are in none."""
-    ledger.count()
-    edge = settings.edge(clock)
+    ledger, settings, edge, extent = view.ledger, view.settings, view.edge, view.ledger.extent()
     spans = [(max(edge - length, 0), edge) for length in lengths.values()]
-    pending, *settled = ledger.tallies([(edge, FOREVER), *spans])
-    extent = ledger.extent()
-    firsts = (extent.first_decision, extent.first_incident, extent.first_volume)
-    since = min((first for first in firsts if first), default=edge)
     active_since = min(start for start, _ in spans) if retire else 0
-    detectors = roster(settings, [name for name, last in ledger.detectors.items() if last >= active_since])
+    pending, *settled = window_counts(ledger, settings, extent, [(edge, FOREVER), *spans], active_since)
+    findings = defaultdict(Findings, outlook.findings if outlook else {})
     windows = {}
-    for name, tallies, (start, end) in zip(lengths, settled, spans, strict=True):
-        counts = WindowCounts(settings, detectors, tallies, since, start, end)
-        rows = {subject: figures(counts.evidence(subject), settings) for subject in counts.subjects(pending)}
-        windows[name] = Window(min(max(start, since), end), rows)
+    for name, counts in zip(lengths, settled, strict=True):
+        rows, attributions = {}, {}
+        for subject in counts.subjects(pending.tallies):
+            baseline = findings[subject].baseline
+            rows[subject] = figures(counts.evidence(subject), settings, baseline.spreads if baseline else None)
+            if baseline:
+                attributions[subject] = attribute(findings[subject].causes.get(name), baseline.levels, rows[subject])
+        start = min(max(counts.start, counts.since), edge)
+        windows[name] = Window(start, rows, attributions, outlook.timing.incomplete(start, edge) if outlook else 0)
     subjects = dict.fromkeys(subject for window in windows.values() for subject in window.figures)
     return Snapshot(
         settings,
+        view.clock,
         edge,
         windows,
-        {subject: Pending.of(pending.get(subject) or Tally()) for subject in subjects},
+        {subject: Pending.of(pending.tally(subject)) for subject in subjects},
+        {subject: findings[subject] for subject in subjects},
+        outlook.timing.clock if outlook else None,
+        silences,
         extent,
+        max(ledger.detectors.values(), default=0),
         ledger.reject_totals(),
         ledger.rejects(),
     )

@@ -5,6 +5,7 @@ from monitor.config.settings import Settings
 from monitor.errors import UserError
 from monitor.ledger.ledger import Ledger
 from monitor.queries.question import View
+from monitor.queries.silences import silences
 
 
 def of_files(ledger: Ledger, settings: Settings, as_of: int | None) -> View:
@@ -18,4 +19,4 @@ def of_state(ledger: Ledger, settings: Settings) -> View:
     if not (clock := ledger.marks.clock):
         raise UserError("There are no figures until every source has been read.")
     ledger.count()
-    return View(ledger, settings, clock, settings.edge(clock))
+    return View(ledger, settings, clock, settings.edge(silences(ledger, settings, clock).heard))

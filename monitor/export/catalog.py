@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from monitor.drift.estimate import ESTIMATED
+
 
 class Metric(NamedTuple):
     labels: tuple[str, ...]
@@ -45,6 +47,48 @@ FIGURES = {
     "pending_decisions": Metric((), "Decisions younger than the horizon, confirmed or not."),
     "pending_alerts": Metric((), "Alerts younger than the horizon, confirmed or not."),
     "pending_confirmed_decisions": Metric(("side",), "Pending decisions with a true verdict so far: alerts, others."),
+    "amount": Metric(("window", "outcome"), "Money at stake: caught, missed, false_alerts."),
+    **{
+        name: metric
+        for ratio in ESTIMATED
+        for name, metric in (
+            (
+                f"{ratio}_estimate_ratio",
+                Metric(("window",), f"Where {ratio} will settle, for the window that ends now."),
+            ),
+            (
+                f"{ratio}_estimate_bound_ratio",
+                Metric(("window", "bound"), "That estimate's 95% interval: lower, upper."),
+            ),
+        )
+    },
+    "estimate_withdrawn": Metric((), "1 if confirmations no longer come in as they did."),
+    "baseline_ratio": Metric(
+        ("metric",), "The baseline of precision, recall, prevalence, false_positive_rate and alert_rate."
+    ),
+    "baseline_per_day": Metric(("metric",), "The baseline of alerts_per_day and incidents_per_day."),
+    "baseline_timestamp_seconds": Metric(
+        ("origin", "bound"), "The start and end of the baseline's period. It is learned, stated or accepted."
+    ),
+    "drift": Metric(
+        ("metric", "direction"), "1 while a figure is in alarm, up or down. Absent until it has a baseline."
+    ),
+    "alarm_timestamp_seconds": Metric(
+        ("metric", "direction", "cause", "basis"), "When each active alarm fired, with its cause and what it rests on."
+    ),
+    "silent": Metric((), "1 while alerts have all but stopped, against the baseline."),
+    "cause": Metric(("window", "cause"), "1 for what differs from the baseline: base_rate, detector, both, none."),
+    "precision_change_ratio": Metric(
+        ("window", "part"), "Precision less its baseline, in two parts that add up: base_rate, detector."
+    ),
+    "precision_at_baseline_prevalence_ratio": Metric(
+        ("window",), "What precision would be at the baseline's base rate."
+    ),
+    "objective_target": Metric(("objective",), "The setting: min_precision, min_recall, max_alerts_per_day."),
+    "objective_value": Metric(("objective",), "The objective's figure, over the objective's own window."),
+    "objective_breached": Metric(
+        ("objective",), "1 if the figure's whole interval is on the wrong side of the target."
+    ),
 }
 
 PREFIXES = {
@@ -60,6 +104,13 @@ DAEMON = {
     "edge_timestamp_seconds": Metric((), "What is dated before this is settled. Every window ends here."),
     "window_start_timestamp_seconds": Metric(("window",), "Where the window begins, or the data if that is later."),
     "horizon_seconds": Metric((), "How long a confirmation may take."),
+    "alarms_timestamp_seconds": Metric((), "The clock time of the latest alarms, causes, estimates and objectives."),
+    "held_seconds": Metric((), "How far a silent feed of confirmations holds the edge back."),
+    "confirmations_stalled": Metric(("source",), "1 if the feed is implausibly silent, and overdue as well."),
+    "confirmation_silence_seconds": Metric(("source",), "Clock time since its latest confirmation or heartbeat."),
+    "window_incomplete_ratio": Metric(
+        ("window",), "Share of the window whose confirmations fell into a gap in their feed."
+    ),
     "late_confirmations": Metric((), "Versions that came after the horizon of all their decisions."),
     "conflicting_confirmations": Metric((), "Versions that lost a tie to a different one with the same time."),
     "source_up": Metric(("source",), "1 if the source could be read at the last try."),

@@ -1,7 +1,6 @@
 """The daemon's status as Prometheus metrics. An undefined figure has no sample."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
 
 from prometheus_client import Metric
 from prometheus_client.registry import Collector
@@ -11,12 +10,9 @@ from monitor.decode.reasons import ADVICE
 from monitor.engine.snapshot import Snapshot
 from monitor.engine.status import Status
 from monitor.export import catalog
-from monitor.stats.figures import Figures
+from monitor.export.samples import Sample, subject_samples
 from monitor.stats.tally import Subject
 from monitor.times import SECOND
-
-# A name in the catalog, the values of its labels, and the value.
-Sample = tuple[str, tuple[str, ...], float | None]
 
 
 class StatusCollector(Collector):
@@ -45,7 +41,7 @@ class StatusCollector(Collector):
         if snapshot := status.snapshot:
             room, subjects = self._settings.max_series, _by_importance(snapshot)
             for index, subject in enumerate(subjects):
-                samples = [sample for sample in _subject_samples(snapshot, subject) if sample[2] is not None]
+                samples = [sample for sample in subject_samples(snapshot, subject) if sample[2] is not None]
                 room -= len(samples)
                 if room < 0:
                     omitted = len(subjects) - index
@@ -67,6 +63,14 @@ class StatusCollector(Collector):
             yield "conflicting_confirmations", (), snapshot.extent.conflicts
             for name, window in snapshot.windows.items():
                 yield "window_start_timestamp_seconds", (name,), window.start / SECOND
+                yield "window_incomplete_ratio", (name,), window.incomplete
+            yield "alarms_timestamp_seconds", (), snapshot.surveyed and snapshot.surveyed / SECOND
+            quiet = snapshot.silences
+            yield "held_seconds", (), (status.clock - quiet.heard) / SECOND if quiet.is_holding else 0
+            for name in (feed.name for feed in self._settings.feeds if feed.kind == "confirmations"):
+                yield "confirmations_stalled", (name,), name in quiet.stalled
+                if name in quiet.latest:
+                    yield "confirmation_silence_seconds", (name,), (status.clock - quiet.latest[name]) / SECOND
         for feed in self._settings.feeds:
             name, source = feed.name, feed.source
             state = status.sources[name]
@@ -88,51 +92,13 @@ class StatusCollector(Collector):
 
 
 def _by_importance(snapshot: Snapshot) -> list[Subject]:
-    """Fleets, then detectors, then segments; the busiest first."""
+    """Fleets, then those in alarm, then detectors, then segments; the busiest first."""
 
-    def rank(subject: Subject) -> tuple[bool, bool, int]:
+    def rank(subject: Subject) -> tuple[bool, bool, bool, int]:
         rows = [window.figures[subject] for window in snapshot.windows.values() if subject in window.figures]
         busy = max(row.tp + row.fp + (row.fn or 0) + (row.tn or 0) + row.unlabelled for row in rows)
-        return subject.segment is not None, subject.scope == "detector", -busy - snapshot.pending[subject].decisions
+        breaches = [each for each in snapshot.findings[subject].objectives.values() if each.breached]
+        is_calm, busy = not snapshot.active_alarms(subject) and not breaches, busy + snapshot.pending[subject].decisions
+        return subject.scope == "detector", is_calm, subject.segment is not None, -busy
 
     return sorted(snapshot.pending, key=rank)
-
-
-def _subject_samples(snapshot: Snapshot, subject: Subject) -> Iterator[Sample]:
-    pending = snapshot.pending[subject]
-    yield "pending_decisions", (), pending.decisions
-    yield "pending_alerts", (), pending.alerts
-    yield "pending_confirmed_decisions", ("alerts",), pending.confirmed_alerts
-    if snapshot.settings.population == "decisions":
-        yield "pending_confirmed_decisions", ("others",), pending.confirmed_misses
-    for name, window in snapshot.windows.items():
-        if subject in window.figures:
-            for short, values, value in _window_samples(window.figures[subject]):
-                yield short, (name, *values), value
-
-
-def _window_samples(figures: Figures) -> Iterator[Sample]:
-    for outcome in ("tp", "fp", "fn", "tn"):
-        yield "outcomes", (outcome,), getattr(figures, outcome)
-    yield "incidents", ("detected",), figures.detected
-    yield (
-        "incidents",
-        ("missed",),
-        None if figures.incidents is None else figures.incidents - figures.detected,
-    )
-    yield "excluded_decisions", ("unlabelled",), figures.unlabelled
-    yield "excluded_decisions", ("ignored",), figures.ignored
-    for kind, count in asdict(figures.slots).items() if figures.slots else ():
-        yield "slots", (kind,), count
-    for name in catalog.RATIOS:
-        if ratio := getattr(figures, name):
-            yield f"{name}_ratio", (), ratio.value
-            yield f"{name}_bound_ratio", ("lower",), ratio.low
-            yield f"{name}_bound_ratio", ("upper",), ratio.high
-    for side, coverage in figures.label_coverage.items():
-        yield "label_coverage_ratio", (side,), coverage
-    yield "alerts_per_day", (), figures.alerts_per_day
-    yield "incidents_per_day", (), figures.incidents_per_day
-    for name in ("time_to_detect", "time_to_confirm"):
-        for statistic in ("mean", "median", "p90"):
-            yield f"{name}_seconds", (statistic,), getattr(getattr(figures, name), statistic, None)

@@ -7,10 +7,13 @@ from collections import Counter
 from dataclasses import asdict, fields
 from typing import Any
 
+from monitor.drift.alarms import Alarm
+from monitor.drift.causes import Attribution
+from monitor.drift.estimate import ESTIMATED, Estimate
 from monitor.engine.snapshot import Snapshot
 from monitor.export.catalog import RATIOS
 from monitor.stats.delays import Delay
-from monitor.stats.figures import SlotCounts
+from monitor.stats.figures import Amounts, SlotCounts
 from monitor.stats.intervals import Ratio
 from monitor.stats.tally import FLEET, Subject
 from monitor.times import format_time
@@ -18,6 +21,8 @@ from monitor.times import format_time
 # The parts of each figure that may be undefined, so that the CSV's columns never depend on the data.
 _PARTS = {
     **dict.fromkeys(RATIOS, Ratio),
+    **{f"estimate_{name}": Ratio for name in ESTIMATED},
+    "amount": Amounts,
     "slots": SlotCounts,
     "time_to_detect": Delay,
     "time_to_confirm": Delay,
@@ -25,12 +30,42 @@ _PARTS = {
 
 
 def _row(snapshot: Snapshot, window: str, subject: Subject) -> dict[str, Any]:
-    pending = snapshot.pending[subject]
+    pending, figures = snapshot.pending[subject], asdict(snapshot.windows[window].figures[subject])
+    amount = figures.pop("amount")
     return {
-        **asdict(snapshot.windows[window].figures[subject]),
+        **figures,
         "pending": pending.decisions,
         "pending_alerts": pending.alerts,
         "pending_confirmed": {"alerts": pending.confirmed_alerts, "others": pending.confirmed_misses},
+        "amount": amount,
+        "estimate": asdict(snapshot.findings[subject].estimates.get(window, Estimate())),
+        "attribution": asdict(snapshot.windows[window].attributions.get(subject, Attribution())),
+    }
+
+
+def _full_row(snapshot: Snapshot, window: str, subject: Subject) -> dict[str, Any]:
+    """With the parts whose keys depend on the data."""
+    findings, baseline = snapshot.findings[subject], None
+    if known := findings.baseline:
+        period = {"start": format_time(known.start), "end": format_time(known.end), "frozen": known.is_frozen}
+        baseline = {"origin": known.source, **period, **known.levels}
+    objectives = {name: asdict(standing) for name, standing in findings.objectives.items()}
+    return _row(snapshot, window, subject) | {"baseline": baseline, "objectives": objectives}
+
+
+def _alarm(snapshot: Snapshot, subject: Subject, alarm: Alarm) -> dict[str, Any]:
+    return {
+        "detector": subject.name or "combined",
+        "scope": subject.scope if subject.segment is None else "segment",
+        "segment": snapshot.segment(subject) or None,
+        "metric": alarm.metric,
+        "direction": alarm.direction,
+        "fired": format_time(alarm.fired),
+        "cleared": None if alarm.is_active(snapshot.clock) else format_time(alarm.cleared),
+        "cause": alarm.cause,
+        "basis": alarm.basis,
+        "since": format_time(alarm.since),
+        "stands_for": alarm.stands_for,
     }
 
 
@@ -39,9 +74,9 @@ def as_json(snapshot: Snapshot, window: str, as_of: int) -> str:
     for subject in snapshot.windows[window].figures:
         if subject.segment is not None:
             names = {"detector": subject.name, "segment": snapshot.segment(subject)}
-            rows["segments"].append(names | _row(snapshot, window, subject))
+            rows["segments"].append(names | _full_row(snapshot, window, subject))
         elif subject != FLEET:
-            rows[f"{subject.scope}s"].append({subject.scope: subject.name} | _row(snapshot, window, subject))
+            rows[f"{subject.scope}s"].append({subject.scope: subject.name} | _full_row(snapshot, window, subject))
     rejected: Counter[str] = Counter()
     for (_, reason), count in snapshot.reject_totals.items():
         rejected[reason] += count
@@ -53,7 +88,12 @@ def as_json(snapshot: Snapshot, window: str, as_of: int) -> str:
             "end": format_time(snapshot.edge),
         },
         **rows,
-        "combined": {"detector": "combined"} | _row(snapshot, window, FLEET),
+        "combined": {"detector": "combined"} | _full_row(snapshot, window, FLEET),
+        "drift": [_alarm(snapshot, *each) for each in snapshot.alarms],
+        "gaps": [
+            {"source": gap.source, "start": format_time(gap.start), "end": gap.end and format_time(gap.end)}
+            for gap in snapshot.silences.gaps
+        ],
         "late": snapshot.extent.late,
         "conflicts": snapshot.extent.conflicts,
         "rejected": rejected,
@@ -72,16 +112,24 @@ def as_csv(snapshot: Snapshot, window: str) -> str:
             **{f"segment_{name}": _inert(segment.get(name, "")) for name in snapshot.settings.segments},
         }
         for name, figure in _row(snapshot, window, subject).items():
-            if name in _PARTS and figure is None:
-                figure = dict.fromkeys(part.name for part in fields(_PARTS[name]))
-            parts = figure if isinstance(figure, dict) else {"value": figure}
-            row |= {name if part == "value" else f"{name}_{part}": value for part, value in parts.items()}
+            row |= _flat(name, figure)
         rows.append(row)
     text = io.StringIO()
     writer = csv.DictWriter(text, rows[0], lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
+
+
+def _flat(name: str, figure: object) -> dict[str, object]:
+    if name in _PARTS and figure is None:
+        figure = dict.fromkeys(part.name for part in fields(_PARTS[name]))
+    if not isinstance(figure, dict):
+        return {name: figure}
+    columns: dict[str, object] = {}
+    for part, value in figure.items():
+        columns |= {name: value} if part == "value" else _flat(f"{name}_{part}", value)
+    return columns
 
 
 def _inert(text: str) -> str:

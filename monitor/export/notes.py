@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+from monitor.config.expectations import entry_for
 from monitor.decode.reasons import ADVICE, Reject
 from monitor.engine.snapshot import Snapshot
 from monitor.errors import printable
 from monitor.export.phrases import counted, moment
 from monitor.stats.tally import FLEET
-from monitor.times import DAY, format_duration, format_time
+from monitor.times import DAY, HOUR, format_duration, format_time
+
+_MOST_GAPS = 5
 
 
 def reject_notes(totals: dict[tuple[str, str], int], rejects: list[Reject]) -> Iterator[str]:
@@ -51,6 +54,8 @@ def count_notes(snapshot: Snapshot, window: str, as_of: int) -> Iterator[str]:
             "`combined` counts every incident, also one that met no decision, and dates it at its `start` or else at "
             "its confirmation. That is why its incidents differ from the detector's."
         )
+    yield from _gap_notes(snapshot)
+    yield from _naming_notes(snapshot)
     if extent.late:
         yield (
             f"{counted(extent.late, 'confirmation')} came after the horizon ({horizon}), and changed no decision. "
@@ -68,3 +73,38 @@ def count_notes(snapshot: Snapshot, window: str, as_of: int) -> Iterator[str]:
             "Recall is undefined, because alerts or non-alerts have no labels. If every incident gets reported, "
             "say so with `unconfirmed: {alerts: unknown, others: negative}`."
         )
+
+
+def _gap_notes(snapshot: Snapshot) -> Iterator[str]:
+    for gap in snapshot.silences.gaps[-_MOST_GAPS:]:
+        if gap.end:
+            silence = f"was implausibly silent from {moment(gap.start)} to {moment(gap.end)}"
+            effect = "If confirmations were lost, true alerts of that time count as false. They raise no alarm."
+        elif snapshot.edge <= snapshot.settings.edge(gap.start):
+            silence = f"has been implausibly silent since {moment(gap.start)}"
+            effect = "Nothing settles past that until it sends data or a heartbeat, or until `monitor release`."
+        else:
+            silence = f"has nothing after {moment(gap.start)}, though the decisions go on"
+            effect = (
+                "If it was cut off there, later true alerts count as false: "
+                f"report with `--as-of {format_time(gap.start)}`. They raise no alarm."
+            )
+        yield printable(f"{gap.source} {silence}. {effect}")
+    is_silent = any(findings.is_silent for findings in snapshot.findings.values())
+    if is_silent and snapshot.last_decision < snapshot.clock - HOUR:
+        yield (
+            f"All decisions end at {moment(snapshot.last_decision)}. If that is only where an export ends, "
+            "the alarms about what is dated later mean nothing."
+        )
+
+
+def _naming_notes(snapshot: Snapshot) -> Iterator[str]:
+    """A misspelt name would otherwise leave a detector unwatched, with no sign of it."""
+    subjects = [subject for subject in snapshot.findings if subject.segment is None]
+    for key, entries in (
+        ("objectives", snapshot.settings.objectives),
+        ("baseline.stated", snapshot.settings.baseline.stated),
+    ):
+        for name in entries:
+            if not any(entry_for({name: True}, subject.scope, subject.name) for subject in subjects):
+                yield printable(f'`{key}` names "{name}", which is no detector or group that has decisions.')

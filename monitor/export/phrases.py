@@ -14,8 +14,9 @@ def moment(time: int) -> str:
     return format_time(floor(time, SECOND)).replace("T", " ").removesuffix("Z").removesuffix(":00")
 
 
-def _percent(share: float, digits: int) -> str:
+def percent(share: float, digits: int | None = None) -> str:
     """With more digits where rounding would hide that it is neither 0 nor 100."""
+    digits = (share < 0.0995) + (share < 0.00995) if digits is None else digits
     while 0 < share < 1 and round(share * 100, digits) in (0, 100):
         digits += 1
     return f"{share * 100:.{digits}f}"
@@ -23,7 +24,7 @@ def _percent(share: float, digits: int) -> str:
 
 def _with_counts(ratio: Ratio, counts: str) -> str:
     digits = 0 if ratio.high - ratio.low >= 0.1 else 1
-    return f"{_percent(ratio.value, 1)}% ({counts}; {_percent(ratio.low, digits)}-{_percent(ratio.high, digits)}%)"
+    return f"{percent(ratio.value, 1)}% ({counts}; {percent(ratio.low, digits)}-{percent(ratio.high, digits)}%)"
 
 
 def ratio(figures: Figures, name: str, nouns: bool = True) -> str | None:

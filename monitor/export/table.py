@@ -2,12 +2,15 @@
 
 import textwrap
 from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import zip_longest
 
 from rich.cells import cell_len
 
+from monitor.engine.replay import ALL, LATELY
 from monitor.engine.snapshot import Pending, Snapshot
 from monitor.errors import printable
-from monitor.export import phrases
+from monitor.export import phrases, stories
 from monitor.export.notes import count_notes, reject_notes
 from monitor.stats.figures import Figures
 from monitor.stats.tally import FLEET, Subject
@@ -15,6 +18,7 @@ from monitor.times import format_duration
 
 # With more detectors than this, each gets a row rather than a paragraph.
 _MOST_IN_FULL = 3
+_MOST_PAST_ALARMS = 10
 
 
 def as_table(snapshot: Snapshot, window: str, as_of: int) -> str:
@@ -35,11 +39,13 @@ def as_table(snapshot: Snapshot, window: str, as_of: int) -> str:
     parts = [heading, *map(wrapped, reject_notes(snapshot.reject_totals, snapshot.rejects))]
     for subject in in_full:
         lines = [[f"  {name}", text] for name, text in _details(figures[subject], snapshot.pending[subject]) if text]
-        parts.append(f"{_title(snapshot, subject)}\n{_columns(lines)}")
+        lines += [[f"  {name}", text] for name, text in _findings(snapshot, window, subject) if text]
+        parts.append(f"{title(snapshot, subject)}\n{_columns(lines)}")
     if in_rows:
         header = ["", "tp", "fp", "fn", "tn", "pending", "precision", "recall", "prevalence"]
         rows = [_row(snapshot, subject, figures[subject]) for subject in in_rows]
         parts.append(_columns([header, *rows], right=range(1, 6)))
+    parts += _alarms(snapshot, in_rows)
     parts += map(wrapped, count_notes(snapshot, window, as_of))
     return "\n\n".join(parts) + "\n"
 
@@ -50,7 +56,7 @@ def wrapped(note: str) -> str:
     )
 
 
-def _title(snapshot: Snapshot, subject: Subject) -> str:
+def title(snapshot: Snapshot, subject: Subject) -> str:
     name = {"detector": subject.name, "group": f"group {subject.name}", "combined": "combined"}[subject.scope]
     segment = [f"{field}={value}" for field, value in snapshot.segment(subject).items()]
     return printable(" ".join([name, *segment]))
@@ -77,6 +83,8 @@ def _details(figures: Figures, pending: Pending) -> Iterator[tuple[str, str | No
         "a day",
         ", ".join(f"{phrases.per_day(rate)} {name}" for name, rate in rates.items() if rate is not None),
     )
+    amounts = asdict(figures.amount).items() if figures.amount else ()
+    yield "amount", ", ".join(f"{name.replace('_', ' ')} {value:,.2f}" for name, value in amounts if value is not None)
     yield "time to detect", phrases.delay(figures.time_to_detect)
     yield "time to confirm", phrases.delay(figures.time_to_confirm)
     if pending.decisions:
@@ -84,10 +92,49 @@ def _details(figures: Figures, pending: Pending) -> Iterator[tuple[str, str | No
         yield "pending", f"{phrases.counted(pending.decisions, 'decision')}; {confirmed}"
 
 
+def _findings(snapshot: Snapshot, window: str, subject: Subject) -> Iterator[tuple[str, str | None]]:
+    findings, window = snapshot.findings[subject], LATELY if window == ALL else window
+    if snapshot.pending[subject].decisions and window in findings.estimates:
+        yield f"estimate, last {window}", stories.estimate_words(findings.estimates[window])
+    for name, standing in findings.objectives.items():
+        yield "objective", stories.objective_words(name, standing)
+    yield "baseline", stories.baseline_words(findings.baseline)
+    if findings.baseline and subject in snapshot.windows[window].attributions:
+        lines = textwrap.wrap(stories.story(snapshot, window, subject), 100)
+        yield from zip_longest([f"last settled {window}"], lines, fillvalue="")
+        yield "", stories.split(snapshot, window, subject)
+
+
+def _alarms(snapshot: Snapshot, in_rows: list[Subject]) -> Iterator[str]:
+    breaches = [
+        f"  {title(snapshot, subject)}: {stories.objective_words(name, standing)}"
+        for subject in in_rows
+        for name, standing in snapshot.findings[subject].objectives.items()
+        if standing.breached
+    ]
+    if breaches:
+        yield "\n".join(["Objectives", *breaches])
+    active = [pair for pair in snapshot.alarms if pair[1].is_active(snapshot.clock)]
+    past = [pair for pair in snapshot.alarms if not pair[1].is_active(snapshot.clock)]
+    rows = [
+        [
+            f"  {phrases.moment(alarm.fired)[:16]}",
+            "active" if alarm.is_active(snapshot.clock) else f"for {format_duration(alarm.cleared - alarm.fired)}",
+            title(snapshot, subject),
+            stories.alarm_words(alarm, snapshot.findings[subject].baseline),
+        ]
+        for subject, alarm in (*past[-_MOST_PAST_ALARMS:], *active)
+    ]
+    if rows:
+        earlier = f" (and {len(past) - _MOST_PAST_ALARMS} earlier, in the JSON)" * (len(past) > _MOST_PAST_ALARMS)
+        advice = dict.fromkeys(stories.ADVICE[alarm.cause] for _, alarm in active if alarm.cause in stories.ADVICE)
+        yield "\n".join([f"Alarms{earlier}", _columns(rows), *(f"  {each}" for each in advice)])
+
+
 def _row(snapshot: Snapshot, subject: Subject, figures: Figures) -> list[str]:
     counts = (figures.tp, figures.fp, figures.fn, figures.tn, snapshot.pending[subject].decisions)
     return [
-        _title(snapshot, subject),
+        title(snapshot, subject),
         *map(_count, counts),
         phrases.ratio(figures, "precision", nouns=False) or "-",
         phrases.ratio(figures, "recall", nouns=False) or f"- ({figures.detected:,} detected)",

@@ -40,6 +40,9 @@ class Database:
             self.connection.execute(statement, {name: parameters[name] for name in statement.named_parameters})
         return self.connection.fetchall()
 
+    def table(self, template: str, **values: Any) -> pa.Table:
+        return self.connection.sql(sql.render(f"ledger/sql/{template}.sql", **self._values, **values)).to_arrow_table()
+
     def rows(self, query: str, *parameters: object) -> list[Any]:
         return self.connection.execute(query, parameters).fetchall()
 

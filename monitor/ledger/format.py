@@ -13,7 +13,7 @@ from monitor.errors import UserError
 from monitor.events import FIELDS
 from monitor.ledger.database import Database
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FILE = "ledger.duckdb"
 
 
@@ -43,6 +43,13 @@ class Marks:
     # Rows of counts added since the last compaction, and how many that left.
     appended: int = 0
     compacted: int = 0
+    # By source: its latest event, and for each recent day the longest wait for a new one.
+    newest: dict[str, int] = field(default_factory=dict)
+    waits: dict[str, dict[str, int]] = field(default_factory=dict)
+    # By source, when an operator accepted its silence.
+    released: dict[str, int] = field(default_factory=dict)
+    # By detector, where its new normal begins. The empty name stands for every subject.
+    accepted: dict[str, int] = field(default_factory=dict)
 
     def save(self, database: Database) -> None:
         _put(database, "marks", asdict(self))
@@ -102,6 +109,11 @@ def prepare(database: Database, settings: Settings) -> Marks:
                 f"The counts in {settings.state} were made with another `{'`, `'.join(changed)}`, and would "
                 "be mixed with the new ones. Change it back, or give a new `state` to read the sources afresh."
             )
+        if stored["format"] == 1:
+            lone = {feed.kind: feed.name for feed in settings.feeds if len(getattr(settings, feed.kind)) == 1}
+            sources = {"decisions": ""} | lone
+            database.run("from_format_1", sources, kinds=sources)
+            _put(database, "format", FORMAT_VERSION)
         # DuckDB does not promise that its hash stays the same between releases.
         if stored["canary"] != canary and settings.join.by == "id":
             for table in ("decisions", "confirmations"):

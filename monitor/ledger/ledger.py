@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,7 +16,7 @@ from monitor.config.settings import Settings
 from monitor.decode.decoder import Decoded
 from monitor.decode.reasons import Reject
 from monitor.events import FIELDS, Kind
-from monitor.ledger import counting, windows
+from monitor.ledger import counting, hearing, windows
 from monitor.ledger.format import connect, prepare
 from monitor.ledger.scopes import load_scopes
 from monitor.sources.batch import Positions
@@ -109,6 +111,26 @@ class Ledger:
             marks.latest = max(marks.latest or 0, latest)
         if kind == "decisions":
             self._note_detectors(events)
+        self._note_times(decoded, now, backfilled)
+
+    def _note_times(self, decoded: Decoded, now: int, backfilled: bool) -> None:
+        if not len(times := hearing.times_of(decoded.events, self._settings.join.horizon)):
+            return
+        live = [feed.name for feed in self._settings.feeds if feed.kind == decoded.kind]
+        # History shows the habits of the feed that it is the history of.
+        hearing.note(self.database, live[0] if backfilled and len(live) == 1 else decoded.source, decoded.kind, times)
+        if not backfilled:
+            hearing.note_delivery(self.marks, decoded.source, times, now)
+
+    def hear(self, sources: list[str], time: int) -> None:
+        """Notes a heartbeat of these sources of confirmations."""
+        with self._change():
+            for source in sources:
+                hearing.note(self.database, source, "confirmations", np.array([time]))
+
+    def remember(self, **marks: Any) -> None:
+        with self._change():
+            self.marks = replace(self.marks, **marks)
 
     def _note_detectors(self, decisions: pa.Table) -> None:
         latest = decisions.group_by("detector").aggregate([("time", "max")]).to_pylist()

@@ -11,10 +11,11 @@ from starlette.routing import Route
 
 from monitor.engine.desk import Desk
 from monitor.errors import UserError
+from monitor.queries.orders import Accept, Heartbeat, Release
 from monitor.queries.question import Question
 from monitor.server.access import Access
 
-_KINDS: list[type[Question]] = []
+_KINDS: list[type[Question]] = [Accept, Heartbeat, Release]
 
 
 def api_routes(desk: Desk, access: Access) -> list[Route]:

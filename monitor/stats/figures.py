@@ -1,11 +1,12 @@
 """From a subject's counts to the figures that users see. An undefined figure is None."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from monitor.config.settings import Settings
 from monitor.stats.delays import Delay, summarise
-from monitor.stats.intervals import Ratio, Sample, f1_of_counts, f1_of_ratios, share, wilson
+from monitor.stats.intervals import Ratio, Sample, f1_of_counts, f1_of_ratios, share, widened, wilson
 from monitor.stats.sides import Side, prevalence
 from monitor.stats.tally import Tally
 
@@ -35,6 +36,13 @@ class SlotCounts:
     with_false_alert: int
 
 
+@dataclass(frozen=True)
+class Amounts:
+    caught: float | None
+    missed: float | None
+    false_alerts: float | None
+
+
 class Rates(NamedTuple):
     prevalence: Ratio | None = None
     true_positive_rate: Ratio | None = None
@@ -61,11 +69,13 @@ class Figures:
     slots: SlotCounts | None
     alerts_per_day: float | None
     incidents_per_day: float | None
+    amount: Amounts | None
     time_to_detect: Delay | None
     time_to_confirm: Delay | None
 
 
-def figures(evidence: Evidence, settings: Settings) -> Figures:
+def figures(evidence: Evidence, settings: Settings, spreads: Mapping[str, float] | None = None) -> Figures:
+    """`spreads` holds, by figure, the variance of a day's log odds beyond counting noise."""
     decisions = evidence.decisions
     alerts = Side.of(decisions, True, settings.join.unconfirmed.alerts)
     others = Side.of(decisions, False, settings.join.unconfirmed.others)
@@ -96,11 +106,17 @@ def figures(evidence: Evidence, settings: Settings) -> Figures:
     elif evidence.answerable and evidence.slots is not None:
         slots, rates = _slot_rates(evidence.slots, evidence.slot_total, settings, alerts)
 
+    days, spreads = evidence.days, spreads or {}
+
+    def long_run(ratio: Ratio | None, name: str) -> Ratio | None:
+        return widened(ratio, spreads.get(name, 0) / max(days, 1))
+
+    precision, recall = long_run(precision, "precision"), long_run(recall, "recall")
+    rates = Rates(*map(long_run, rates, ("prevalence", "recall", "false_positive_rate")))
     f1 = None
     if precision and recall:
-        same_counts = not scaled and detected == tp
+        same_counts = not scaled and detected == tp and not spreads.keys() & {"precision", "recall"}
         f1 = f1_of_counts(tp, fp + missed) if same_counts else f1_of_ratios(precision, recall)
-    days = evidence.days
     return Figures(
         tp=tp,
         fp=fp,
@@ -116,8 +132,9 @@ def figures(evidence: Evidence, settings: Settings) -> Figures:
         **(Rates() if blind else rates)._asdict(),
         label_coverage={"alerts": alerts.coverage, "others": others.coverage},
         slots=slots,
-        alerts_per_day=decisions.of("decision", alert=True).weight / days if days else None,
+        alerts_per_day=(alerts.size + decisions.of("decision", True, {"ignore"}).weight) / days if days else None,
         incidents_per_day=(found.total + lost.total) / days if days and evidence.answerable and not blind else None,
+        amount=_amounts(evidence, alerts, others, knows_misses=evidence.answerable and not blind),
         time_to_detect=summarise(caught),
         time_to_confirm=summarise(decisions.of("decision", outcomes={"true"})),
     )
@@ -139,6 +156,22 @@ def _found_and_lost(
         # Where non-alerts are sampled, the incidents with no decision are those that the weights stand for.
         lost = max(estimated, missed) if others.sampled else estimated + unseen
     return found, Sample(missed, lost / missed if missed else others.scale)
+
+
+def _amounts(evidence: Evidence, alerts: Side, others: Side, knows_misses: bool) -> Amounts | None:
+    """By id among all decisions, theirs is the money at stake. Otherwise an incident's own amount comes first."""
+    on_decisions, on_incidents = (bool(t.amount) for t in (evidence.decisions.of("decision"), evidence.incidents))
+    priced = on_decisions and not alerts.blind
+    if on_incidents and not (evidence.itemwise and on_decisions):
+        found = Tally([count for count in evidence.incidents.counts if count.alert]).amount
+        caught = None if alerts.blind else found * alerts.label_scale
+        missed = (evidence.incidents.amount - found) * others.label_scale
+    elif on_decisions:
+        caught = alerts.amount(alerts.positive) if priced else None
+        missed, knows_misses = others.amount(others.positive), knows_misses and evidence.itemwise
+    else:
+        return None
+    return Amounts(caught, missed if knows_misses else None, alerts.amount(alerts.negative) if priced else None)
 
 
 def _rates(alerts: Side, fn: Sample, tn: Sample) -> Rates:

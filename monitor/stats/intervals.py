@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from scipy.special import gammaincinv, ndtri
+from scipy.special import expit, gammaincinv, logit, ndtri
 
 _Z = float(ndtri(0.975))
 
@@ -52,6 +52,17 @@ def share(part: Sample, rest: Sample) -> Ratio | None:
         return ratio * part.scale / (ratio * part.scale + (1 - ratio) * rest.scale)
 
     return Ratio(scaled(raw.value), scaled(raw.low), scaled(raw.high))
+
+
+def widened(ratio: Ratio | None, variance: float) -> Ratio | None:
+    """With a further variance of its log odds, such as that between days."""
+    if not (ratio and variance and 0 < ratio.value < 1):
+        return ratio
+    low, value, high = logit([ratio.low, ratio.value, ratio.high])
+    # The variance is itself an estimate, from a few weeks.
+    more = 2.1 * math.sqrt(variance)
+    bounds = expit([value - math.hypot(value - low, more), value + math.hypot(high - value, more)])
+    return Ratio(ratio.value, *map(float, bounds))
 
 
 def mixture(strata: list[tuple[float, Ratio]]) -> Ratio:

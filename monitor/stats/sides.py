@@ -7,19 +7,29 @@ from monitor.stats.intervals import Ratio, Sample, mixture, share, wilson
 from monitor.stats.tally import Tally
 
 
+def stood_for(hidden: float, hidden_weight: float, shown: float, shown_weight: float) -> bool:
+    """Whether the weights are those of a hold-out, and stand for the unobservable decisions that are there too."""
+    return 0 < hidden == hidden_weight and hidden / 4 < shown_weight - shown < 4 * hidden
+
+
 @dataclass(frozen=True)
 class Side:
     positive: Tally
     negative: Tally
     unlabelled: Tally
+    # The items on this side, labelled or not.
+    size: float
 
     @classmethod
     def of(cls, tally: Tally, alert: bool, silence: Silence) -> "Side":
         negative = {"false", "none"} if silence == "negative" else {"false"}
+        hidden, shown = (tally.of("decision", alert, each) for each in ({"unobservable"}, {"true", "false", "none"}))
+        is_hold_out = stood_for(hidden.n, hidden.weight, shown.n, shown.weight)
         return cls(
             tally.of("decision", alert, {"true"}),
             tally.of("decision", alert, negative),
             tally.of("decision", alert, {"none", "unobservable"} - negative),
+            hidden.n + shown.n if is_hold_out else hidden.weight + shown.weight,
         )
 
     @property
@@ -43,13 +53,12 @@ class Side:
     @property
     def scale(self) -> float:
         """The items that a labelled decision stands for, on average."""
-        everything = self.positive.weight + self.negative.weight + self.unlabelled.weight
-        return everything / self.labelled if self.labelled else 1.0
+        return self.size / self.labelled if self.labelled else 1.0
 
     @property
     def label_scale(self) -> float:
         """The part of the scale that is due to missing labels."""
-        return 1 + self.unlabelled.weight / (self.positive.weight + self.negative.weight) if self.labelled else 1.0
+        return self.size / (self.positive.weight + self.negative.weight) if self.labelled else 1.0
 
     def sample(self, cell: Tally) -> Sample:
         if not cell.n:
@@ -57,6 +66,14 @@ class Side:
         # Unequal weights carry less evidence than their number: this is Kish's effective size.
         weight = cell.weight_squared / cell.weight
         return Sample(cell.weight / weight, weight * self.label_scale)
+
+    def amount(self, cell: Tally) -> float:
+        """The money in a cell, with its share of the unlabelled decisions' money."""
+        labelled = self.positive.amount + self.negative.amount
+        if not self.unlabelled.n or not labelled:
+            return cell.amount
+        is_hold_out = self.size != self.positive.weight + self.negative.weight + self.unlabelled.weight
+        return cell.amount * (self.label_scale if is_hold_out else 1 + self.unlabelled.amount / labelled)
 
     @property
     def positives(self) -> Sample:

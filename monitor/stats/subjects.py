@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from monitor.config.settings import Settings
 from monitor.events import SEGMENT_SEPARATOR
@@ -17,6 +18,16 @@ def roster(settings: Settings, seen: list[str]) -> list[str]:
     """The detectors in the data, and those that `covers` names: one that never fires still misses."""
     named = settings.covers.keys() - settings.groups.keys() if settings.population == "alerts" else set()
     return sorted({*seen, *named})
+
+
+class Role(NamedTuple):
+    """Where a subject's incidents are counted. `Evidence` explains `answerable` and `itemwise`."""
+
+    owner: Subject
+    measure: str
+    answerable: bool
+    itemwise: bool
+    has_slots: bool
 
 
 @dataclass(frozen=True)
@@ -46,37 +57,37 @@ class WindowCounts:
             FLEET,
         ]
 
-    def evidence(self, subject: Subject) -> Evidence:
-        own = self._tally(subject)
-        fleet = FLEET._replace(segment=subject.segment)
+    def role(self, subject: Subject) -> Role:
         is_detector = subject.scope == "detector"
-        # Whose covered incidents it answers for.
+        fleet = FLEET._replace(segment=subject.segment)
         owner = fleet if is_detector and self._lone else subject
+        has_slots = bool(self.settings.slots) and subject.segment is None
         if is_detector and self.settings.population == "decisions":
-            incidents, answerable = own.of("matched"), True
-        else:
-            answerable = not is_detector or self._lone or subject.name in self.settings.covers
-            if subject.segment is not None and owner._replace(segment=None) in self._without_segments:
-                answerable = False
-            incidents = self._tally(owner).of("covered") if answerable else own.of("matched")
+            return Role(subject, "matched", True, self.settings.join.by == "id", has_slots)
+        answerable = not is_detector or self._lone or subject.name in self.settings.covers
+        if not answerable or (subject.segment is not None and owner._replace(segment=None) in self._without_segments):
+            return Role(subject, "matched", False, False, has_slots)
+        return Role(owner, "covered", True, False, has_slots)
 
+    def evidence(self, subject: Subject) -> Evidence:
+        role = self.role(subject)
         slots, slot_total = None, 0
-        if self.settings.slots and subject.segment is None:
+        if role.has_slots and self.settings.slots:
             every = self.settings.slots.every
-            slots = self._tally(owner)
+            slots = self.tally(role.owner)
             slot_total = max(self.end // every - max(self.start, self.since) // every, 0) * self.settings.slots.entities
         return Evidence(
-            decisions=own,
-            incidents=incidents,
-            answerable=answerable,
-            itemwise=is_detector and (self.settings.population, self.settings.join.by) == ("decisions", "id"),
+            decisions=self.tally(subject),
+            incidents=self.tally(role.owner).of(role.measure),
+            answerable=role.answerable,
+            itemwise=role.itemwise,
             days=max(self.end - max(self.start, self.since), 0) / DAY,
-            volume=self._tally(fleet).of("volume").n,
+            volume=self.tally(FLEET._replace(segment=subject.segment)).of("volume").n,
             slots=slots,
             slot_total=slot_total,
         )
 
-    def _tally(self, subject: Subject) -> Tally:
+    def tally(self, subject: Subject) -> Tally:
         return self.tallies.get(subject) or Tally()
 
     @property

@@ -56,3 +56,7 @@ class Tally:
     @property
     def weight_squared(self) -> float:
         return sum(count.weight_squared for count in self.counts)
+
+    @property
+    def amount(self) -> float:
+        return sum(count.amount for count in self.counts)

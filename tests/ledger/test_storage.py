@@ -99,7 +99,7 @@ def tamper(feeder, script):
 
 
 def test_a_later_format_is_refused(tmp_path):
-    tamper(Feeder(tmp_path, BY_ID), "UPDATE meta SET value = '2' WHERE name = 'format'")
+    tamper(Feeder(tmp_path, BY_ID), "UPDATE meta SET value = '999' WHERE name = 'format'")
     with pytest.raises(UserError, match="later release"):
         Feeder(tmp_path, BY_ID)
 

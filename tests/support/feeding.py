@@ -7,8 +7,9 @@ import pyarrow as pa
 from monitor import times
 from monitor.config.settings import Settings
 from monitor.decode.decoder import Decoder, open_workspace
-from monitor.engine import snapshot
+from monitor.engine import snapshot, views
 from monitor.ledger.ledger import Ledger
+from monitor.queries.silences import Silences
 from monitor.sources.batch import Raw
 from monitor.sources.json_records import numbered
 from monitor.times import FOREVER, SECOND
@@ -40,7 +41,8 @@ class Feeder:
 
     def snapshot(self, clock):
         lengths = self.settings.window_lengths | {"all": FOREVER}
-        return snapshot.take(self.ledger, self.settings, clock * SECOND, lengths)
+        view = views.of_files(self.ledger, self.settings, clock * SECOND)
+        return snapshot.take(view, lengths, Silences(view.clock), None)
 
     def stored(self, table):
         return self.ledger.database.rows(f"SELECT count(*) FROM {table}")[0][0]

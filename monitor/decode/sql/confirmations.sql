@@ -11,7 +11,13 @@ typed AS (
         {% endif %}
         {{ read("entity", spelling ~ "_names(entity_text)", "VARCHAR[]") }} AS entities,
         {{ read("withdrawn", spelling ~ "_boolean(withdrawn_text)", "BOOLEAN") }} AS withdrawn,
-        CASE WHEN withdrawn THEN CAST({{ UNKNOWN }} AS TINYINT) ELSE {{ spelling }}_verdict(incident_text) END AS verdict,
+        {{ read("heartbeat", spelling ~ "_boolean(heartbeat_text)", "BOOLEAN") }} AS heartbeat,
+        -- A heartbeat is the one event without a verdict. The ledger notes its time, and does not store it.
+        CASE
+            WHEN heartbeat THEN NULL
+            WHEN withdrawn THEN CAST({{ UNKNOWN }} AS TINYINT)
+            ELSE {{ spelling }}_verdict(incident_text)
+        END AS verdict,
         {{ span_fields() }}
     FROM mapped
 ),
@@ -32,6 +38,10 @@ checked AS (
             {{ unreadable("start", "start", "time") }}
             WHEN start NOT BETWEEN {{ earliest }} AND {{ latest }} THEN 'bad_time:start'
             {{ check_time() }}
+            WHEN heartbeat THEN NULL
+            {% if spelling == "plain" %}
+            {{ unreadable("heartbeat", "heartbeat") }}
+            {% endif %}
             {{ unreadable("withdrawn", "withdrawn") }}
             WHEN NOT incident_present AND withdrawn IS NOT TRUE THEN 'missing_incident:incident'
             WHEN verdict IS NULL THEN 'bad_incident:incident'

@@ -4,7 +4,8 @@ typed AS (
         {{ time_of("time") }} AS time_given,
         {{ read("id", spelling ~ "_name(id_text)", "VARCHAR") }} AS id,
         {{ read("entity", spelling ~ "_name(entity_text)", "VARCHAR") }} AS entity,
-        coalesce({{ read("detector", spelling ~ "_name(detector_text)", "VARCHAR") }}, '{{ default_detector }}') AS detector,
+        {{ read("detector", spelling ~ "_name(detector_text)", "VARCHAR") }} AS detector_given,
+        coalesce(detector_given, '{{ default_detector }}') AS detector,
         {{ read("alert", spelling ~ "_boolean(alert_text)", "BOOLEAN") }} AS alert_given,
         {{ read("score", spelling ~ "_number(score_text, " ~ mark ~ ")", "DOUBLE") }} AS score,
         {{ read("weight", "TRY_CAST(" ~ spelling ~ "_number(weight_text, " ~ mark ~ ") AS DECIMAL(18, 6))", "DECIMAL(18, 6)") }} AS weight,
@@ -34,7 +35,7 @@ checked AS (
             WHEN {{ by }} IS NULL THEN 'missing_{{ by }}:{{ by }}'
             {{ check_name("id") }}
             {{ check_name("entity") }}
-            {{ check_name("detector") }}
+            {{ check_name("detector", "detector_given") }}
             {{ unreadable("alert", "alert_given") }}
             {{ unreadable("score", "score", "number") }}
             WHEN alert IS NULL THEN CASE WHEN score IS NULL THEN 'missing_alert:alert' ELSE 'missing_threshold:detector' END

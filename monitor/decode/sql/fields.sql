@@ -72,10 +72,10 @@
     WHEN time > $tomorrow THEN 'future:time'
 {% endmacro %}
 
-{% macro check_name(name) %}
+{% macro check_name(name, value=none) %}
     {% if name not in absent %}
     {% if spelling == "plain" %}
-    {{ unreadable(name, name) }}
+    {{ unreadable(name, value or name) }}
     {% else %}
     WHEN is_structure({{ name }}) THEN 'bad_value:{{ name }}'
     WHEN is_rounded({{ name }}_text) THEN 'rounded_id:{{ name }}'

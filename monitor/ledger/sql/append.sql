@@ -15,6 +15,9 @@ WHERE time <= $until
     {% if cutoff %}
     AND NOT ({% include "ledger/sql/too_old.sql" %})
     {% endif %}
+    {% if kind == "confirmations" %}
+    AND verdict IS NOT NULL
+    {% endif %}
     {% if kind == "decisions" and population == "alerts" %}
     AND alert
     {% endif %}

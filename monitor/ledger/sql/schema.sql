@@ -79,3 +79,4 @@ CREATE TABLE rejects (
     batch BIGINT, source VARCHAR, place VARCHAR, reason VARCHAR, field VARCHAR, value VARCHAR, record VARCHAR
 );
 CREATE TABLE meta (name VARCHAR, value VARCHAR);
+{% include "ledger/sql/heard.sql" %}

@@ -1,0 +1,1 @@
+"""Alarms, causes and estimates on seeded streams, beside other methods."""

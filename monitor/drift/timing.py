@@ -1,0 +1,50 @@
+"""How far each kind of evidence reaches at one clock time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.drift.history import Axis, Flags, bin_of
+from monitor.drift.series import Series
+from monitor.times import HOUR
+
+# The early looks, as parts of the horizon.
+_EARLY = (256, 64, 16, 4)
+_EARLIEST = 2 * HOUR
+
+
+@dataclass(frozen=True)
+class Timing:
+    clock: int
+    horizon: int
+    # The decisions are complete up to the first of these, and the confirmations up to the second.
+    decided: int
+    heard: int
+    # The spans of decisions whose confirmations fell, in part, into a gap in their feed.
+    tainted: tuple[tuple[int, int], ...] = ()
+
+    def until(self, needs_labels: bool) -> int:
+        return self.heard - self.horizon if needs_labels else self.decided
+
+    @property
+    def early_bins(self) -> list[int]:
+        ages = np.array([self.horizon // part for part in _EARLY if self.horizon // part >= _EARLIEST], np.int64)
+        return [int(each) for each in bin_of(ages)]
+
+    def incomplete(self, start: int, end: int) -> float:
+        """The share of a settled span whose confirmations fell into a gap, be it closed or open."""
+        covered, reached = 0, start
+        is_open = self.heard < self.clock
+        for first, last in sorted([*self.tainted, *[(self.heard - self.horizon, end)] * is_open]):
+            covered += max(min(last, end) - max(first, reached), 0)
+            reached = max(reached, last)
+        return covered / (end - start) if end > start else 0.0
+
+    def untainted(self, axis: Axis) -> Flags:
+        periods = np.ones(len(axis), bool)
+        for start, end in self.tainted:
+            periods &= (axis.ends <= start) | (axis.starts >= end)
+        return periods
+
+    def intact(self, series: dict[str, Series]) -> dict[str, Series]:
+        return {name: each.only(self.untainted(each.axis)) for name, each in series.items()} if self.tainted else series

@@ -1,0 +1,70 @@
+"""Turns the ledger into the status that the daemon shows, as often as that can be afforded."""
+
+import time
+from dataclasses import replace
+
+from monitor.config.settings import Settings
+from monitor.engine import snapshot
+from monitor.engine.lookout import Lookout
+from monitor.engine.status import Status
+from monitor.ledger.ledger import Ledger
+from monitor.queries.question import View
+from monitor.queries.silences import Silences, silences
+from monitor.times import MINUTE
+
+
+class Publisher:
+    def __init__(self, ledger: Ledger, settings: Settings) -> None:
+        self._ledger = ledger
+        self._settings = settings
+        self._lookout = Lookout()
+        self._due = 0.0
+        self._has_read_all = False
+        # The batch and the minute of the latest silences, and the edge as well of the latest snapshot.
+        self._heard: tuple[tuple[int, int], Silences] | None = None
+        self._shown: tuple[int, ...] | None = None
+
+    def forget(self) -> None:
+        """Makes the next status afresh, and at once."""
+        self._due, self._heard, self._shown = 0.0, None, None
+        self._lookout.restart()
+
+    def publish(self, status: Status, proposed: int | None, caught_up: int | None, has_read_all: bool) -> Status | None:
+        """The next status, if one is due. `proposed` and `caught_up` come from the clock."""
+        if has_read_all and not self._has_read_all:
+            self._has_read_all = True
+            self.forget()
+        has_outlook = self._lookout.work()
+        if time.monotonic() < self._due and not has_outlook:
+            return None
+        ledger, started = self._ledger, time.monotonic() - self._lookout.spent
+        clock = max(proposed or 0, ledger.marks.clock or 0)
+        state: tuple[int, ...] = (ledger.marks.batch,)
+        if clock:
+            quiet = self._silences(clock)
+            view = View(ledger, self._settings, clock, self._settings.edge(quiet.heard))
+            state += (clock // MINUTE, view.edge)
+            if clock != ledger.marks.clock or state != self._shown:
+                ledger.advance(clock, caught_up and min(caught_up, quiet.heard))
+            has_outlook = has_outlook or self._lookout.begin(view, quiet, state)
+            if state != self._shown or has_outlook:
+                lengths = self._settings.window_lengths
+                status = replace(
+                    status, snapshot=snapshot.take(view, lengths, quiet, self._lookout.outlook, retire=True)
+                )
+        if state != self._shown:
+            status = replace(status, reject_totals=ledger.reject_totals(), rejects=ledger.rejects())
+        self._shown = state
+        # Counting takes a twentieth of the time while that keeps the figures fresh, or else a quarter.
+        # One long pass, as after a backlog, must not leave them stale for minutes.
+        cost = time.monotonic() - self._lookout.spent - started
+        self._due = time.monotonic() + max(0.5, min(19 * cost, 2.5), min(3 * cost, 10))
+        ready = status.ready or (self._has_read_all and (has_outlook or not clock))
+        return replace(status, clock=clock or None, cutoff=ledger.marks.cutoff, ready=ready)
+
+    def _silences(self, clock: int) -> Silences:
+        minute = (self._ledger.marks.batch, clock // MINUTE)
+        if not self._heard or self._heard[0] != minute:
+            self._heard = minute, silences(self._ledger, self._settings, clock)
+        quiet = self._heard[1]
+        return quiet if quiet.is_holding else replace(quiet, heard=clock)

@@ -1,0 +1,87 @@
+"""What an operator can tell the monitor."""
+
+from monitor.errors import UserError
+from monitor.queries.outlook import outlook
+from monitor.queries.question import Answer, Moment, Question, View
+from monitor.queries.silences import silences
+from monitor.times import HOUR, ceil, format_time
+
+
+class Accept(Question):
+    """Learn the baseline afresh, from after the change that the alarms are about."""
+
+    route = "accept"
+    is_order = True
+
+    detector: str | None = None
+    since: Moment | None = None
+    undo: bool = False
+
+    def answer(self, view: View) -> Answer:
+        ledger, name = view.ledger, self.detector or ""
+        if self.detector is not None and name not in ledger.detectors:
+            raise UserError(
+                f'There is no detector "{name}". The ledger has: {", ".join(sorted(ledger.detectors)[:20])}.'
+            )
+        others = {other: time for other, time in ledger.marks.accepted.items() if name not in ("", other)}
+        if self.undo:
+            if name and "" in others:
+                raise UserError("The new normal was accepted for all detectors. Undo it without naming one.")
+            ledger.remember(accepted=others)
+            return {"since": None, "alarms": []}
+        if self.since and self.since > view.clock:
+            raise UserError(f"`since` is after the monitor's clock, {format_time(view.clock)}.")
+        found = outlook(view, silences(ledger, view.settings, view.clock), view.settings.window_lengths, live=True)
+        alarms = [
+            (subject, alarm)
+            for subject, findings in found.findings.items()
+            for alarm in findings.alarms
+            if alarm.is_active(view.clock) and (not name or subject[:2] == ("detector", name))
+        ]
+        if not alarms and not self.since:
+            raise UserError("No alarm is active. To learn a new normal anyway, say when it began with `--since TIME`.")
+        since = ceil(self.since or max(alarm.through for _, alarm in alarms), HOUR)
+        ledger.remember(accepted=others | {name: since})
+        ended = {(subject.name or "combined", alarm.metric, alarm.direction) for subject, alarm in alarms}
+        keys = ("detector", "metric", "direction")
+        return {"since": format_time(since), "alarms": [dict(zip(keys, row, strict=True)) for row in sorted(ended)]}
+
+
+class Release(Question):
+    """Let the settling go on, though a confirmation feed is silent. It holds until that feed speaks again."""
+
+    route = "release"
+    is_order = True
+
+    source: str | None = None
+
+    def answer(self, view: View) -> Answer:
+        named = _sources(view, self.source)
+        gaps = silences(view.ledger, view.settings, view.clock).gaps
+        if not (silent := [gap.source for gap in gaps if gap.end is None and gap.source in named]):
+            raise UserError("No silent source holds the settling.")
+        view.ledger.hear(silent, view.clock)
+        view.ledger.remember(released=view.ledger.marks.released | dict.fromkeys(silent, view.clock))
+        return {"released": silent}
+
+
+class Heartbeat(Question):
+    """Say that a confirmation feed has sent all that it has."""
+
+    route = "heartbeat"
+    is_order = True
+
+    source: str | None = None
+
+    def answer(self, view: View) -> Answer:
+        if len(named := _sources(view, self.source)) > 1:
+            raise UserError(f"Name the `source` that is alive: {', '.join(named)}.")
+        view.ledger.hear(named, view.clock)
+        return {"source": named[0], "time": format_time(view.clock)}
+
+
+def _sources(view: View, name: str | None) -> list[str]:
+    known = [feed.name for feed in view.settings.feeds if feed.kind == "confirmations"]
+    if name is not None and name not in known:
+        raise UserError(f'There is no source of confirmations named "{name}". There are: {", ".join(known)}.')
+    return [name] if name else known
