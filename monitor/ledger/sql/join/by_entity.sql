@@ -23,6 +23,9 @@ judged AS (
     SELECT
         CAST(NULL AS VARCHAR) AS scope, d.detector AS name, d.segment,
         d.entity, d.time, d.ends, d.alerted, d.alert, d.observable, d.weight, d.amount, d.copies,
+        {% if traced is defined %}
+        d.detector, d.id, d.score, d.records, d.segment AS own_segment,
+        {% endif %}
         CASE
             WHEN r.furthest.closes >= d.time THEN {{ TRUE }}
             WHEN r.ignored_until >= d.time THEN {{ IGNORE }}

@@ -18,18 +18,27 @@ scoped AS (
     SELECT
         CASE WHEN suspected THEN 'detector' END AS scope, detector AS name, segment,
         id, time, alert, observable, weight, amount
+        {% if traced is defined %}
+        , detector, entity, ends, score, records, segment AS own_segment
+        {% endif %}
     FROM decided
     UNION ALL
     SELECT
         scope, name, NULL,
         id, min(time), max(alert), max(observable), min(coalesce(weight, 1)), max(amount)
+        {% if traced is defined %}
+        -- The detectors that alerted, or else all. Their scores are not on one scale.
+        , coalesce(string_agg(detector, ', ' ORDER BY detector) FILTER (alert), string_agg(detector, ', ' ORDER BY detector)),
+        min(entity), max(ends), CASE WHEN count(*) = 1 THEN max(score) END, sum(records),
+        CASE WHEN min(segment) = max(segment) THEN min(segment) END
+        {% endif %}
     FROM looks
     GROUP BY scope, name, id, hour, look
 ),
 
 -- Each decision takes the version that held when its horizon ran out.
 judged AS (
-    SELECT d.*, 1 AS copies, v.verdict, v.known
+    SELECT d.*, 1 AS copies, v.verdict, v.known{{ ", v.time AS held" if traced is defined }}
     FROM scoped AS d
     LEFT JOIN versions AS v
         ON v.incident = d.id

@@ -1,6 +1,6 @@
 -- Copies of a decision become one. Merging is costly and copies are rare, so only suspects go through it.
 {% set suspect = "key" if join.by == "id" else "hash(detector, entity, time)" %}
-{% set greatest = ["alert", "weight", "amount", "observable"] + extra %}
+{% set greatest = ["alert", "weight", "amount", "observable"] + extra + (["score"] if traced is defined else []) %}
 suspects AS (
     SELECT {{ suspect }} AS suspect FROM decision_copies GROUP BY 1 HAVING count(*) > 1
 ),
@@ -23,6 +23,9 @@ merged AS (
     SELECT
         detector, id, entity, time, backfilled,
         CASE WHEN id IS NULL THEN max(copies) ELSE 1 END AS copies,
+        {% if traced is defined %}
+        sum(copies) AS records,
+        {% endif %}
         coalesce(max(resolved), max("end"), time) AS ends
         {% for column in greatest %}, max({{ column }}) AS {{ column }}{% endfor %}
 
@@ -32,9 +35,9 @@ merged AS (
 
 {% set columns = "detector, id, entity, time, ends, copies, backfilled, " ~ greatest | join(", ") %}
 unique_decisions AS (
-    SELECT {{ columns }}, true AS suspected FROM merged
+    SELECT {{ columns }}, true AS suspected{{ ", records" if traced is defined }} FROM merged
     UNION ALL
-    SELECT {{ columns }}, false
+    SELECT {{ columns }}, false{{ ", 1" if traced is defined }}
     FROM (SELECT *, coalesce("end", time) AS ends, 1 AS copies FROM decision_copies)
     WHERE {{ suspect }} NOT IN (SELECT suspect FROM suspects)
 ),
@@ -61,6 +64,9 @@ distinct_decisions AS (SELECT * FROM unique_decisions),
 collapsed AS (
     SELECT
         detector, entity, min(time) AS time, max(ends) AS ends, 1 AS copies,
+        {% if traced is defined %}
+        CASE WHEN min(id) = max(id) THEN min(id) END AS id, sum(records) AS records,
+        {% endif %}
         min(CASE WHEN alert THEN time END) AS alerted
         {% for column in greatest %}, max({{ column }}) AS {{ column }}{% endfor %}
 
