@@ -8,6 +8,8 @@ import click
 from monitor.cli.backfill import backfill
 from monitor.cli.check import check
 from monitor.cli.demo import demo
+from monitor.cli.events import events
+from monitor.cli.explain import explain
 from monitor.cli.init import init
 from monitor.cli.report import report
 from monitor.cli.run import run
@@ -16,7 +18,7 @@ from monitor.errors import UserError, printable
 
 
 @click.group(
-    commands=[demo, init, check, run, report, backfill, simulate],
+    commands=[demo, init, check, run, report, backfill, explain, events, simulate],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="detector-monitor")

@@ -11,10 +11,12 @@ from starlette.routing import Route
 
 from monitor.engine.desk import Desk
 from monitor.errors import UserError
+from monitor.queries.explain import Explain
+from monitor.queries.outcomes import Outcomes
 from monitor.queries.question import Question
 from monitor.server.access import Access
 
-_KINDS: list[type[Question]] = []
+_KINDS: list[type[Question]] = [Explain, Outcomes]
 
 
 def api_routes(desk: Desk, access: Access) -> list[Route]:

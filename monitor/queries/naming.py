@@ -1,0 +1,73 @@
+"""From the names in a question to a subject of the counts."""
+
+import difflib
+import json
+from collections.abc import Iterable
+
+from pydantic import TypeAdapter, ValidationError
+
+from monitor.config.base import Text
+from monitor.errors import UserError
+from monitor.events import SEGMENT_SEPARATOR
+from monitor.queries.question import View
+from monitor.stats.subjects import roster
+from monitor.stats.tally import FLEET, Subject
+
+_MOST_LISTED = 10
+
+
+def company(view: View, detector: str | None) -> list[str]:
+    """The detectors that have figures, and the one asked about even if it is retired. Raises UserError."""
+    ledger, settings = view.ledger, view.settings
+    if detector is not None:
+        _check_known("detector", detector, roster(settings, list(ledger.detectors)))
+    # Only a daemon stores a clock, and only a daemon retires detectors.
+    since = view.edge - max(settings.window_lengths.values()) if ledger.marks.clock else 0
+    return roster(settings, [name for name, last in ledger.detectors.items() if last >= since or name == detector])
+
+
+def subject_of(view: View, detector: str | None, group: str | None, segment: str | None) -> Subject:
+    """Raises UserError if the counts have no such subject."""
+    if detector is not None and group is not None:
+        raise UserError("Give a detector or a group, not both.")
+    if segment is None:
+        if group is not None:
+            _check_known("group", group, view.settings.groups)
+            return Subject("group", group)
+        return FLEET if detector is None else Subject("detector", detector)
+    values = _segment_values(view.settings.segments, segment)
+    if detector is None:
+        detectors = company(view, None)
+        if group is not None or len(detectors) != 1:
+            raise UserError(f"Segments are counted for each detector. Name one: {_listed(detectors)}.")
+        [detector] = detectors
+    return Subject("detector", detector, SEGMENT_SEPARATOR.join(values))
+
+
+def segment_fields(view: View, segment: str | None) -> dict[str, str]:
+    values = [] if segment is None else segment.split(SEGMENT_SEPARATOR)
+    return dict(zip(view.settings.segments, values, strict=False))
+
+
+def _segment_values(fields: list[str], segment: str) -> list[str]:
+    if not fields:
+        raise UserError("The settings have no `segments`.")
+    try:
+        given = TypeAdapter(dict[str, Text]).validate_json(segment)
+    except ValidationError:
+        given = {}
+    if given.keys() != set(fields):
+        example = json.dumps(dict.fromkeys(fields, "VALUE"))
+        raise UserError(f"Write the segment as a JSON object with each of its fields: {example}")
+    return [given[field] for field in fields]
+
+
+def _check_known(noun: str, name: str, names: Iterable[str]) -> None:
+    known = list(names)
+    if name not in known:
+        alike = difflib.get_close_matches(name, known, _MOST_LISTED) if len(known) > _MOST_LISTED else []
+        raise UserError(f'There is no {noun} "{name}" (found: {_listed(alike or known)}).')
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:_MOST_LISTED]) + ", ..." * (len(names) > _MOST_LISTED) or "none"
