@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from monitor.cli import options
+from monitor.cli.explain import text
 from monitor.cli.notes import echo_notes
 from monitor.cli.report import window
 
@@ -14,12 +15,12 @@ _OUTCOMES = ["tp", "fp", "fn", "tn", "unlabelled", "ignored", "pending", "detect
 @click.command()
 @options.config_argument
 @click.option("--outcome", type=click.Choice(_OUTCOMES), required=True)
-@click.option("--detector", metavar="NAME", help="[default: all, combined]")
-@click.option("--group", metavar="NAME", help="One of the settings' `groups`.")
-@click.option("--segment", metavar="JSON", help="""Such as '{"region": "eu"}'.""")
+@click.option("--detector", type=text, metavar="NAME", help="[default: all, combined]")
+@click.option("--group", type=text, metavar="NAME", help="One of the settings' `groups`.")
+@click.option("--segment", type=text, metavar="JSON", help="""Such as '{"region": "eu"}'.""")
 @click.option("--window", type=window, help="Such as 7d.  [default: all that is settled]")
 @click.option("--limit", type=click.IntRange(1), default=100, show_default=True, help="Events a page, up to 10,000.")
-@click.option("--after", metavar="NEXT", help="Go on where the page before ended.")
+@click.option("--after", type=text, metavar="NEXT", help="Go on where the page before ended.")
 @click.option("--as-of", type=options.time, help="Read the files, with this clock: a time, or `now`.")
 @click.option("--format", "style", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True)
 @options.file_options

@@ -9,13 +9,18 @@ from monitor.cli.notes import echo_notes
 from monitor.cli.report import window
 
 
+def text(given: str) -> str:
+    """Raises ValueError for bytes that are not UTF-8, which no event can hold."""
+    return given.encode().decode()
+
+
 @click.command()
 @options.config_argument
-@click.option("--id", metavar="ID", help="An item, or an incident's own id.")
-@click.option("--entity", metavar="NAME", help="A service, host or account. Needs --at.")
+@click.option("--id", type=text, metavar="ID", help="An item, or an incident's own id.")
+@click.option("--entity", type=text, metavar="NAME", help="A service, host or account. Needs --at.")
 @click.option("--at", type=options.time, help="When to look at the entity: a time, or `now`.")
 @click.option("--within", type=window, default="1h", show_default=True, help="How far from --at to look.")
-@click.option("--detector", metavar="NAME", help="Only its decisions, and what each incident is to it.")
+@click.option("--detector", type=text, metavar="NAME", help="Only its decisions, and what each incident is to it.")
 @click.option("--limit", type=click.IntRange(1), default=10, show_default=True, help="Of each kind, up to 200.")
 @click.option("--as-of", type=options.time, help="Read the files, with this clock: a time, or `now`.")
 @click.option("--format", "style", type=click.Choice(["table", "json"]), default="table", show_default=True)

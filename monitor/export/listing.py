@@ -27,7 +27,7 @@ def events_table(answer: Answer) -> str:
 def events_csv(answer: Answer) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerows(answer["events"][:1])
+    writer.writerow(answer["columns"])
     for event in answer["events"]:
         writer.writerow(_inert(value) if isinstance(value, str) else value for value in event.values())
     return text.getvalue()

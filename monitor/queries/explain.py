@@ -12,9 +12,12 @@ from monitor.queries.tracing import Row, Trace
 from monitor.queries.why_decision import explained_decision
 from monitor.queries.why_incident import explained_incident
 from monitor.queries.wording import SEARCH
-from monitor.times import format_time, parse_duration
+from monitor.times import DAY, format_time, parse_duration, parse_time
 
 MOST_EXPLAINED = 200
+# All that is this near goes through the join, while the daemon waits.
+_WIDEST_DAYS = 7
+_TIMES = range(parse_time("9999-01-01"))
 
 
 class Explain(Question):
@@ -32,6 +35,10 @@ class Explain(Question):
         """Raises UserError if the fields do not fit together."""
         if (self.id is None) == (self.entity is None) or (self.entity is None) != (self.at is None):
             raise UserError("Give either an `id`, or an `entity` with the time `at` which to look.")
+        if self.at is not None and self.at not in _TIMES:
+            raise UserError("`at` is out of range: no event is dated before 1970 or that far ahead.")
+        if parse_duration(self.within) > _WIDEST_DAYS * DAY:
+            raise UserError(f"`within` is {_WIDEST_DAYS}d at most. To look further, ask for `events`.")
         if self.limit > MOST_EXPLAINED:
             raise UserError(f"`limit` is {MOST_EXPLAINED} at most. To list more, ask for `events`.")
 
@@ -64,9 +71,9 @@ class Explain(Question):
                     f"{format_time(parameters['at'])}. The nearest is at {format_time(nearest)}."
                 ]
         alike = database.run("trace/lookalikes", {"text": str(text).strip()}, folder="queries")
-        others = ", ".join(f'the {kind} "{value}"' for kind, value in alike if (kind, value) != (field, text))
+        others = ", ".join(f'{kind} "{value}"' for kind, value in alike if (kind, value) != (field, text))
         missing = f'No decision{whose} and no confirmation has the {field} "{text}".'
-        return [missing, f"There is {others}."] if others else [missing]
+        return [missing, f"Similar: {others}."] if others else [missing]
 
 
 def _not_stored(view: View) -> list[str]:

@@ -1,5 +1,6 @@
 """The events behind one count."""
 
+from collections import defaultdict
 from typing import ClassVar
 
 from pydantic import Field
@@ -65,6 +66,8 @@ class Outcomes(Question):
             "kind": cell.kind,
             "total": cell.total,
             "expired": expired,
+            # For a header, even where there is no event.
+            "columns": list(record(view, defaultdict(lambda: None))),
             "events": [record(view, row) for row in listed.rows],
             "next": listed.next.text() if listed.next else None,
             "notes": notes,
