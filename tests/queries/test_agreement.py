@@ -8,7 +8,7 @@ from typing import get_args
 import pytest
 
 from monitor.engine import views
-from monitor.queries import paging
+from monitor.queries import explain, paging
 from monitor.queries.cells import Outcome
 from monitor.queries.explain import Explain
 from monitor.queries.outcomes import Outcomes
@@ -71,13 +71,15 @@ def test_a_list_is_as_long_as_its_figure(tmp_path, monkeypatch, by, seed):
 
 @pytest.mark.parametrize("by", ["id", "entity"])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_an_explanation_gives_the_outcome_of_the_list(tmp_path, by, seed):
+def test_an_explanation_gives_the_outcome_of_the_list(tmp_path, monkeypatch, by, seed):
+    # The search for near misses would take in every event, and hide a context that is too narrow.
+    monkeypatch.setattr(explain, "SEARCH", 0)
     random, snapshot, view = random_ledger(tmp_path, by, seed)
     subjects = [s for s in snapshot.windows["all"].figures if s.segment is None and s.scope == "detector"]
     cells = [(subject, outcome) for subject in subjects for outcome in get_args(Outcome)]
     cells += [(FLEET, "detected"), (FLEET, "missed")]
     filled = [cell for cell in cells if figure(snapshot, "all", *cell)]
-    for subject, outcome in random.sample(filled, min(len(filled), 3)):
+    for subject, outcome in random.sample(filled, min(len(filled), 10 if THOROUGH else 3)):
         names = names_of(snapshot, subject)
         answer = Outcomes(outcome=outcome, **names).answer(view)
         event = random.choice(answer["events"])

@@ -124,3 +124,12 @@ def test_drills_withdrawals_and_equal_records(pages):
 def test_refusals(pages, fields, message):
     with pytest.raises(UserError, match=message):
         Explain(**fields).answer(pages)
+
+
+def test_an_incident_shows_the_alerts_of_its_latest_version(tmp_path):
+    decisions = [{"entity": "db", "time": T0 + delay, "alert": True} for delay in (60, 120, 5 * HOUR)]
+    versions = [said("outage", time, True, entity="db", start=T0, end=T0 + end) for time, end in ((0, DAY), (600, 600))]
+    view = view_of(tmp_path, BY_ENTITY, decisions=decisions, confirmations=versions)
+    answer = Explain(id="outage", limit=1).answer(view)
+    assert [decision["time"] for decision in answer["decisions"]] == ["2026-01-01T00:01:00Z"]
+    assert answer["notes"] == ["These are 1 of 2 decisions. Raise `limit` to see more."]

@@ -3,10 +3,26 @@
 {% import "queries/sql/trace/macros.sql" as t with context %}
 {% include "queries/sql/trace/joined.sql" %},
 
+{% if join.by == "entity" and has_id %}
+-- An open version reaches far beyond the real end. Earlier versions matter only once the incident is withdrawn.
+in_focus AS (
+    SELECT unnest(entities) AS entity, starts - {{ join.before }} AS earliest, ends + {{ join.after }} AS latest
+    FROM versions
+    WHERE incident = $id AND (superseded IS NULL OR incident IN (SELECT incident FROM latest WHERE verdict = {{ UNKNOWN }}))
+),
+{% elif join.by == "entity" %}
+in_focus AS (FROM focus),
+{% endif %}
+
 {% set period = join.collapse or 1 %}
 shown AS (
     SELECT *, {{ m.outcome() }} AS finding, sum(copies) OVER () AS found, row_number() OVER (
-        ORDER BY {% if not has_id %}abs(time - $at) >= 1000000, {% endif %}NOT alert, abs(time - $at), time, detector, entity, id
+        {% if has_id %}
+        -- The id's own latest decisions, or an incident's first.
+        ORDER BY NOT alert, CASE WHEN id = $id THEN -time ELSE time END, detector, entity, id
+        {% else %}
+        ORDER BY abs(time - $at) >= 1000000, NOT alert, abs(time - $at), time, detector, entity, id
+        {% endif %}
     ) AS rank
     FROM judged AS d
     WHERE coalesce(scope, 'detector') = 'detector' AND detector = coalesce($detector, detector)
@@ -14,7 +30,7 @@ shown AS (
         AND {{ "id = $id" if has_id else "entity = $entity AND time BETWEEN $earliest AND $latest" }}
     {% else %}
         AND (
-            EXISTS (FROM focus AS f WHERE f.entity = d.entity AND f.earliest <= d.ends AND f.latest >= d.time)
+            EXISTS (FROM in_focus AS f WHERE f.entity = d.entity AND f.earliest <= d.ends AND f.latest >= d.time)
             OR {{ "true" if join.collapse else "id IS NOT DISTINCT FROM $id" }} AND EXISTS (
                 FROM named_decisions AS n
                 WHERE n.detector = d.detector AND n.entity = d.entity AND n.time // {{ period }} = d.time // {{ period }}

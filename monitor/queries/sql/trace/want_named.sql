@@ -10,7 +10,7 @@ UNION ALL
 SELECT key FROM confirmations WHERE list_contains(entities, $entity) AND coalesce(start, time) BETWEEN $earliest AND $latest;
 
 {% else %}
--- Every decision that meets the focus is shown.
+-- The decisions that may be shown meet the focus, or have the id.
 CREATE OR REPLACE TEMP TABLE focus AS
 {% if has_id %}
 {{ t.stretches_of("(FROM confirmations WHERE id = $id)") }};
