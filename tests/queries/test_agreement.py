@@ -65,12 +65,12 @@ def test_a_list_is_as_long_as_its_figure(tmp_path, monkeypatch, by, seed):
             times = [event["time"] for event in answer["events"]]
             assert times == sorted(times, reverse=True)
             assert all(list(event) == answer["columns"] for event in answer["events"])
-            if expected and random.random() < 0.2:
+            if expected and random.random() < (0.2 if THOROUGH else 0.1):
                 assert every_page(view, **asked, limit=expected // 3 + 1) == answer["events"]
 
 
 @pytest.mark.parametrize("by", ["id", "entity"])
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", SEEDS if THOROUGH else SEEDS[::3])
 def test_an_explanation_gives_the_outcome_of_the_list(tmp_path, monkeypatch, by, seed):
     # The search for near misses would take in every event, and hide a context that is too narrow.
     monkeypatch.setattr(explain, "SEARCH", 0)
