@@ -37,12 +37,12 @@ def early_looks(
             direction = EARLY[name]
             early = look_at(series[name], shifts={direction: SHIFTS[name]})
             if spells := early.spells.get(direction):
-                side = False if name == "recall" else None
-                sooner, all_soon = (
-                    histories.own.of("decision", side, {"true"}, at).n for at in (before - _SOONER, before)
-                )
-                haste = look_at(Series(axis, sooner, all_soon, sooner, all_soon), shifts={})
-                spells = [spell for spell in spells if not _is_haste(spell, haste)]
+                for side in (True, False):
+                    sooner, in_by_now = (
+                        histories.own.of("decision", side, {"true"}, at).n for at in (before - _SOONER, before)
+                    )
+                    haste = look_at(Series(axis, sooner, in_by_now, sooner, in_by_now), shifts={})
+                    spells = [spell for spell in spells if not _is_haste(spell, haste)]
                 if name == "recall":
                     misses = look_at(series["misses"], shifts={})
                     early.spells[direction] = [spell for spell in spells if _has_more_misses(spell, misses)]
@@ -62,7 +62,7 @@ def _has_more_misses(spell: Spell, misses: Watch) -> bool:
 def _is_haste(spell: Spell, haste: Watch) -> bool:
     """Whether more verdicts are in only because they come sooner than they did."""
     sooner = haste.deviation(spell.onset, spell.fired)
-    return sooner is not None and sooner[0] > max(0.2, 1.5 * sooner[1])
+    return sooner is not None and sooner[0] > max(0.2, 1.7 * sooner[1])
 
 
 def _has_more_alerts(spell: Spell, prevalence: Watch, alerts: Watch, baseline: Baseline | None) -> bool:

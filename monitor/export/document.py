@@ -108,8 +108,8 @@ def as_csv(snapshot: Snapshot, window: str) -> str:
         segment = snapshot.segment(subject)
         row: dict[str, Any] = {
             "scope": "segment" if segment else subject.scope,
-            "detector": _inert(subject.name or "combined"),
-            **{f"segment_{name}": _inert(segment.get(name, "")) for name in snapshot.settings.segments},
+            "detector": inert(subject.name or "combined"),
+            **{f"segment_{name}": inert(segment.get(name, "")) for name in snapshot.settings.segments},
         }
         for name, figure in _row(snapshot, window, subject).items():
             row |= _flat(name, figure)
@@ -132,6 +132,6 @@ def _flat(name: str, figure: object) -> dict[str, object]:
     return columns
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Keeps a spreadsheet from running users' text as a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

@@ -40,11 +40,11 @@ def as_table(snapshot: Snapshot, window: str, as_of: int) -> str:
     for subject in in_full:
         lines = [[f"  {name}", text] for name, text in _details(figures[subject], snapshot.pending[subject]) if text]
         lines += [[f"  {name}", text] for name, text in _findings(snapshot, window, subject) if text]
-        parts.append(f"{title(snapshot, subject)}\n{_columns(lines)}")
+        parts.append(f"{title(snapshot, subject)}\n{columns(lines)}")
     if in_rows:
         header = ["", "tp", "fp", "fn", "tn", "pending", "precision", "recall", "prevalence"]
         rows = [_row(snapshot, subject, figures[subject]) for subject in in_rows]
-        parts.append(_columns([header, *rows], right=range(1, 6)))
+        parts.append(columns([header, *rows], right=range(1, 6)))
     parts += _alarms(snapshot, in_rows)
     parts += map(wrapped, count_notes(snapshot, window, as_of))
     return "\n\n".join(parts) + "\n"
@@ -128,7 +128,7 @@ def _alarms(snapshot: Snapshot, in_rows: list[Subject]) -> Iterator[str]:
     if rows:
         earlier = f" (and {len(past) - _MOST_PAST_ALARMS} earlier, in the JSON)" * (len(past) > _MOST_PAST_ALARMS)
         advice = dict.fromkeys(stories.ADVICE[alarm.cause] for _, alarm in active if alarm.cause in stories.ADVICE)
-        yield "\n".join([f"Alarms{earlier}", _columns(rows), *(f"  {each}" for each in advice)])
+        yield "\n".join([f"Alarms{earlier}", columns(rows), *(f"  {each}" for each in advice)])
 
 
 def _row(snapshot: Snapshot, subject: Subject, figures: Figures) -> list[str]:
@@ -142,7 +142,7 @@ def _row(snapshot: Snapshot, subject: Subject, figures: Figures) -> list[str]:
     ]
 
 
-def _columns(rows: list[list[str]], right: range = range(0)) -> str:
+def columns(rows: list[list[str]], right: range = range(0)) -> str:
     """Aligned, and never cut to the terminal's width: a cut number is a wrong number."""
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 

@@ -11,11 +11,13 @@ from starlette.routing import Route
 
 from monitor.engine.desk import Desk
 from monitor.errors import UserError
+from monitor.queries.explain import Explain
 from monitor.queries.orders import Accept, Heartbeat, Release
+from monitor.queries.outcomes import Outcomes
 from monitor.queries.question import Question
 from monitor.server.access import Access
 
-_KINDS: list[type[Question]] = [Accept, Heartbeat, Release]
+_KINDS: list[type[Question]] = [Accept, Explain, Heartbeat, Outcomes, Release]
 
 
 def api_routes(desk: Desk, access: Access) -> list[Route]:
