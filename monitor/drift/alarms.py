@@ -48,35 +48,50 @@ class Look(NamedTuple):
 def alarms_of(metric: str, direction: Direction, looks: list[Look]) -> list[Alarm]:
     """The looks come youngest first. What an earlier one has told, a later one does not tell again."""
     alarms = []
-    told: list[Spell] = []
+    told: list[tuple[Spell, int]] = []
     for index, look in enumerate(looks):
         for spell in look.watch.spells.get(direction, ()):
             fired = spell.fired
-            for earlier in sorted(told):
-                if earlier.onset <= fired < earlier.cleared + _GRACE:
+            for earlier, when in sorted(told):
+                if when <= fired + look.lag and earlier.onset <= fired < earlier.cleared + _GRACE:
                     fired = earlier.cleared + _GRACE
             if fired >= spell.cleared:
                 continue
-            doubts = list(_withdrawals(spell, direction, looks[index + 1 :]))
-            cleared = min([spell.cleared + look.lag, FOREVER, *doubts])
+            ends = [(spell.cleared, look.lag), *_ends(spell, direction, looks[index + 1 :])]
+            over, lag = min(ends, key=sum)
+            cleared = min(over + lag, FOREVER)
             move = look.watch.deviation(
                 spell.onset, spell.fired + HINDSIGHT * (spell.cleared > spell.fired + HINDSIGHT)
             )
             dates = (spell.onset, spell.fired, fired + look.lag, cleared)
             alarms.append(Alarm(metric, direction, look.basis, *dates, shift=move[0] if move else None))
-            if look is not looks[-1] and not doubts:
-                told.append(spell)
+            if look is not looks[-1]:
+                # One that was withdrawn has told nothing.
+                is_withdrawn = over == _due(spell) and lag != look.lag
+                told += [] if is_withdrawn else [(spell._replace(cleared=over), spell.fired + look.lag)]
     return joined(alarm for alarm in alarms if alarm.fired < alarm.cleared)
 
 
-def _withdrawals(spell: Spell, direction: Direction, later: list[Look]) -> Iterator[int]:
-    """The clock times at which later looks had seen the same decisions, and nothing in them."""
-    due = spell.fired + max(_GRACE, spell.fired - spell.onset)
-    for look in later:
-        series, leaning = look.watch.series, look.watch.leaning.get(direction)
-        has_seen = series.n[series.axis.ends >= due].any()
-        if has_seen and leaning is not None and not leaning[series.axis.within(spell.fired - DAY // 4, due)].any():
-            yield due + look.lag
+def _due(spell: Spell) -> int:
+    return spell.fired + max(_GRACE, spell.fired - spell.onset)
+
+
+def _ends(spell: Spell, direction: Direction, later: list[Look]) -> Iterator[tuple[int, int]]:
+    """With their lags, the dates at which later looks saw the change end, or had seen nothing of it."""
+    due = _due(spell)
+    for _, lag, watch in later:
+        series, leaning = watch.series, watch.leaning.get(direction)
+        if leaning is None:
+            continue
+        if same := [
+            each.cleared for each in watch.spells[direction] if each.onset < due and each.cleared > spell.fired
+        ]:
+            yield max(same), lag
+        elif (
+            series.n[series.axis.ends >= due].any()
+            and not leaning[series.axis.within(spell.fired - DAY // 4, due)].any()
+        ):
+            yield due, lag
 
 
 def joined(alarms: Iterable[Alarm]) -> list[Alarm]:
@@ -87,7 +102,8 @@ def joined(alarms: Iterable[Alarm]) -> list[Alarm]:
         if last and (last.metric, last.direction) == (alarm.metric, alarm.direction) and alarm.fired <= last.cleared:
             # The one that lasts has seen more.
             lasting = max(last, alarm, key=lambda each: each.cleared)
-            result[-1] = replace(lasting, basis=last.basis, since=last.since, through=last.through, fired=last.fired)
+            shift, cause, parts = lasting.shift, lasting.cause or last.cause, max(last.stands_for, alarm.stands_for)
+            result[-1] = replace(last, cleared=lasting.cleared, shift=shift, cause=cause, stands_for=parts)
         else:
             result.append(alarm)
     return result

@@ -47,12 +47,15 @@ def cause_of(watches: Mapping[str, Watch], world: Watch | None, start: int, end:
     """
     moves = {name: move for name, watch in watches.items() if (move := watch.deviation(start, end))}
     base = next((moves[name] for name in BASE_RATES if name in moves), None)
+    false = moves.get("false_alerts_per_day")
+    # Where incidents are common, more of them leave fewer chances for a false alert.
+    is_crowded = bool(base and false and -0.5 < false[0] / (base[0] or 1) < 0)
     is_base = alarm in BASE_RATES or _moved(base)
-    is_detector = alarm in TRAITS or any(_moved(moves.get(name)) for name in TRAITS)
+    is_detector = alarm in TRAITS or any(_moved(moves.get(name)) for name in TRAITS[: 2 if is_crowded else 3])
     if base and (precision := moves.get("precision")):
         # Such as more pages for each incident, which shows in no other figure.
         rest = (precision[0] - base[0], math.hypot(precision[1], base[1]))
-        is_detector |= _moved(rest) and _moved(precision)
+        is_detector |= _moved(rest) and _moved(precision) and not (is_crowded and 0 < rest[0] / base[0] < 0.5)
         if alarm == "precision" and not (is_base or is_detector):
             return "base_rate" if base[0] / precision[0] > 0.5 else "detector"
     elif not base:

@@ -1,5 +1,6 @@
 """Evidence that a series has left its normal, added up over time."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from monitor.drift.normal import Normal, bounded
 from monitor.drift.series import Series
 
 # The evidence at which an alarm fires. It is calibrated by benchmarks/drift, not derived.
-THRESHOLD = 5.5
+_THRESHOLD, _SUDDEN_THRESHOLD = 5.5, 10
 # How many standard errors of the normal level are given the benefit of the doubt.
 _DOUBT = 0.4
 # The least day-to-day spread that is assumed, so that a high volume does not make every ripple an alarm.
@@ -27,8 +28,11 @@ class Run(NamedTuple):
     cleared: int | None
 
 
-def gradual(series: Series, normal: Normal, shift: float) -> Floats:
-    """Each hour's evidence for a lasting shift of these log odds, as a share of what an alarm takes."""
+def gradual(series: Series, normal: Normal, shift: float, peers: int) -> Floats:
+    """Each hour's evidence for a lasting shift of these log odds, as a share of what an alarm takes.
+
+    Among many `peers` it takes more, so that together they raise about as few false alarms as one.
+    """
     # A noisy series is watched for a larger shift, and a normal from few days is trusted less.
     daily = max(normal.daily, _LEAST_DAILY) * max(np.sqrt(28 / normal.days), 1)
     shift = np.sign(shift) * max(abs(shift), min(3 * np.sqrt(daily), _BURST))
@@ -40,12 +44,12 @@ def gradual(series: Series, normal: Normal, shift: float) -> Floats:
     weight = 1 / (1 + daily * information)
     # No six hours are enough by themselves, because bursts last that long.
     cap = min(0.1 * 24 / normal.busy_hours, 0.5)
-    evidence = weight * _log_likelihood_ratio(x, series.n, odds, odds + shift) / THRESHOLD
+    evidence = weight * _log_likelihood_ratio(x, series.n, odds, odds + shift) / _THRESHOLD
     capped: Floats = np.clip(evidence, -cap * np.maximum(series.lump, 2), cap * series.lump)
-    return capped
+    return capped * _THRESHOLD / (_THRESHOLD + math.log(peers))
 
 
-def sudden(series: Series, normal: Normal, sign: int) -> Floats:
+def sudden(series: Series, normal: Normal, sign: int, peers: int) -> Floats:
     """Each period's evidence for a collapse or a flood. Half an hour of it can be enough."""
     # An hour's grace on either side, because office hours move with summer time.
     edges = [np.roll(normal.pattern, hours) * sign for hours in (-1, 0, 1)]
@@ -54,7 +58,9 @@ def sudden(series: Series, normal: Normal, sign: int) -> Floats:
     burst, collapse = odds + sign * _BURST, odds + sign * _COLLAPSE
     between = expit((burst + collapse) / 2)
     weight = 1 / (1 + max(normal.hourly, _LEAST_DAILY) * series.n / series.axis.hours * between * (1 - between))
-    evidence = weight * _log_likelihood_ratio(series.x, series.n, burst, collapse) / 10
+    evidence = (
+        weight * _log_likelihood_ratio(series.x, series.n, burst, collapse) / (_SUDDEN_THRESHOLD + math.log(peers))
+    )
     capped: Floats = np.clip(evidence, -2 * series.axis.hours, 2 * series.axis.hours)
     return capped
 

@@ -73,27 +73,29 @@ def fit(series: Series, periods: Flags) -> Normal | None:
     length = int(series.axis.ends[at[-1]] - series.axis.starts[at[0]]) / DAY
     has_hours, has_weeks = length > 1.5, length > 12.5
 
-    # A first fit, with nothing shrunk, tells how noisy the series is.
-    odds = offset + _level(raw, n, offset)
-    for classes in ([_HOURS] * has_hours + [_DAYS] * has_weeks) * 2:
-        odds = odds + _effects(raw, n, odds, classes[hours])[0][classes[hours]]
-    weekdays = len(np.unique(hours // 24)) if has_weeks else 1
-    hourly = _excess(raw, n, odds, np.arange(len(n)), 23 * has_hours + weekdays)[0]
+    flat = offset + _level(raw, n, offset)
+    pattern = _daily_pattern(raw, n, flat, hours) if has_hours else np.zeros(168)
+
+    # A first fit, with a level for each weekday, tells how noisy the series is.
+    odds, weekday = flat + pattern[hours], _DAYS[hours] * has_weeks
+    odds = odds + _effects(raw, n, odds, weekday)[0][weekday]
+    hourly = _excess(raw, n, odds, np.arange(len(n)), _HOURS[hours] * has_hours)[0]
     x = bounded(raw, n, odds - _REACH, odds + _REACH, lump)
     # In a series of storms, the storms are what is normal.
-    x = x if abs(x.sum() - raw.sum()) < 0.1 * min(raw.sum(), (n - raw).sum()) else raw
-    daily, is_dispersed = _excess(x, n, odds + _level(x, n, odds), days, weekdays)
+    x = x if np.abs(x - raw).sum() < 0.1 * min(raw.sum(), (n - raw).sum()) else raw
+    daily, is_dispersed = _excess(x, n, odds + _level(x, n, odds), days, weekday)
 
-    count, level, pattern = int(days.max()) + 1, _level(x, n, offset), np.zeros(168)
+    count = int(days.max()) + 1
     if has_hours:
-        pattern = _daily_pattern(x, n, level + offset, hours, max(hourly, daily) / count)
-        level += _level(x, n, level + pattern[hours] + offset)
+        pattern = _daily_pattern(x, n, offset + _level(x, n, offset), hours)
+    level = _level(x, n, pattern[hours] + offset)
     if has_weeks:
         # Four hours stray about as much as the day that they are in, but no day averages them.
         pattern = pattern + _weekly_pattern(x, n, level + pattern[hours] + offset, hours, 6 * daily * 7 / count)
         level += _level(x, n, level + pattern[hours] + offset)
     share = expit(level + pattern[hours] + offset)
-    information = float((n * share * (1 - share)).sum())
+    by_day = np.bincount(days, n * share * (1 - share))
+    information = float(by_day.sum())
     if count < 5:
         daily = max(daily, Normal.daily)
     return Normal(
@@ -102,7 +104,7 @@ def fit(series: Series, periods: Flags) -> Normal | None:
         daily,
         hourly,
         is_dispersed and count >= 7,
-        error=float(np.sqrt(1 / information + daily / count)),
+        error=float(np.sqrt(1 / information + daily * (by_day**2).sum() / information**2)),
         unseen=0.0 if has_weeks else 0.1 if length > 6.5 else 0.3,
         days=count,
         busy_hours=len(at) / count,
@@ -152,11 +154,17 @@ def _effects(x: Floats, n: Floats, odds: Floats, classes: Times) -> tuple[Floats
     return _log_ratio(seen, expected, total), information
 
 
-def _daily_pattern(x: Floats, n: Floats, odds: Floats, hours: Times, noise: float) -> Floats:
+def _daily_pattern(x: Floats, n: Floats, odds: Floats, hours: Times) -> Floats:
     """Each hour of the day's effect, drawn toward zero by as much as it could be noise."""
-    effects, information = _effects(x, n, odds, _HOURS[hours])
-    errors = divided(np.ones(len(effects)), information, np.inf) + noise
-    known = information > 0
+    classes, share = _HOURS[hours], expit(odds)
+    effects, information = _effects(x, n, odds, classes)
+    noise = _excess(x, n, odds + effects[classes], np.arange(len(n)), classes)[0]
+    # One storm can be all that an hour of the day has seen.
+    squares = np.bincount(classes, (n * share * (1 - share)) ** 2, len(effects))
+    errors = divided(information + noise * squares, information**2, np.inf)
+    known = np.isfinite(errors)
+    if not known.any():
+        return np.zeros(168)
     spread = max(np.average((effects**2 - errors)[known], weights=1 / errors[known]), 0.0)
     pattern: Floats = (effects * spread / (spread + errors))[_HOURS]
     return pattern
@@ -171,14 +179,15 @@ def _weekly_pattern(x: Floats, n: Floats, odds: Floats, hours: Times, noise: flo
     return np.fft.irfft(waves * kept, len(effects))[_BLOCKS]
 
 
-def _excess(x: Floats, n: Floats, odds: Floats, groups: Times, fitted: int) -> tuple[float, bool]:
-    """The variance of the groups' log odds beyond counting noise, and whether there surely is any."""
+def _excess(x: Floats, n: Floats, odds: Floats, groups: Times, fitted: Times) -> tuple[float, bool]:
+    """The variance of the groups' log odds beyond counting noise, and whether there surely is any.
+
+    The log odds were fitted to each class in `fitted`, which hides the more of a group, the more of its class it is.
+    """
     share = expit(odds)
-    residuals, variances = (
-        np.bincount(groups, each).astype(float) for each in (x - n * share, n * share * (1 - share))
-    )
-    count = len(residuals)
-    freedom = max(count - fitted, 1)
-    squares = (residuals**2).sum() * count / freedom
-    excess = max(squares - variances.sum(), 0) / (variances**2).sum()
-    return float(excess), bool(divided(residuals**2, variances).sum() > freedom + 4 * np.sqrt(2 * freedom))
+    each = n * share * (1 - share)
+    residuals, variances = (np.bincount(groups, values).astype(float) for values in (x - n * share, each))
+    shown = 1 - np.minimum(np.bincount(groups, divided(each, np.bincount(fitted, each).astype(float)[fitted])), 1)
+    excess = divided((residuals**2).sum() - shown @ variances, shown @ variances**2)
+    freedom = max(shown.sum(), 1)
+    return max(float(excess), 0), bool(divided(residuals**2, variances).sum() > freedom + 4 * np.sqrt(2 * freedom))

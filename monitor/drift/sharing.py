@@ -8,12 +8,16 @@ import numpy as np
 from monitor.drift.alarms import Alarm
 from monitor.drift.assessment import Assessment, Key
 from monitor.drift.causes import BASE_RATES
+from monitor.drift.history import Flags, Times
+from monitor.drift.watch import SIGNS
 from monitor.times import DAY, FOREVER
 
 Span = tuple[int, int]
 
 # What detectors have in common. Each one's recall and false positive rate are its own.
 WORLDLY = ("base_rate", "alert_rate", "silent")
+# The share of the children that make a crowd.
+_CROWD = 0.4
 
 
 @dataclass
@@ -29,18 +33,24 @@ class Member:
             spans = member.leanings.setdefault(("base_rate" if metric in BASE_RATES else metric, direction), [])
             for _, lag, watch in looks:
                 if (leaning := watch.leaning.get(direction)) is not None:
-                    times = np.append(watch.series.axis.ends + lag, FOREVER)
-                    edges = times[np.flatnonzero(np.diff(leaning, prepend=False, append=False))].tolist()
-                    spans += zip(edges[::2], edges[1::2], strict=True)
+                    spans += _spans(leaning, watch.series.axis.ends + lag)
         for alarm in member.alarms:
             member.leanings.setdefault(_topic(alarm), []).append((alarm.fired, alarm.cleared))
         return member
 
+    def spans(self, topic: Key) -> list[Span]:
+        """In order, with those that overlap as one."""
+        merged: list[Span] = []
+        for start, end in sorted(self.leanings.get(topic, ())):
+            if merged and start <= merged[-1][1]:
+                start, last = merged.pop()
+                end = max(end, last)
+            merged.append((start, end))
+        return merged
+
     def leans_until(self, topic: Key, time: int) -> int:
         """`time` itself if it does not lean then."""
-        for start, end in sorted(self.leanings.get(topic, ())):
-            time = max(time, end) if start <= time else time
-        return time
+        return next((end for start, end in self.spans(topic) if start <= time < end), time)
 
     def leans(self, alarm: Alarm) -> bool:
         topics = (_topic(alarm), (alarm.metric, alarm.direction)) if alarm.metric == "precision" else (_topic(alarm),)
@@ -48,7 +58,9 @@ class Member:
 
 
 def _topic(alarm: Alarm) -> Key:
-    is_base = alarm.metric in BASE_RATES or (alarm.metric, alarm.cause) == ("precision", "base_rate")
+    # Precision that rose is no fault of the detector's, whatever else moved.
+    follows = alarm.cause == "base_rate" or (alarm.cause, alarm.direction) == ("both", "up")
+    is_base = alarm.metric in BASE_RATES or (alarm.metric == "precision" and follows)
     return "base_rate" if is_base else "silent" if alarm.basis == "silent" else alarm.metric, alarm.direction
 
 
@@ -76,6 +88,27 @@ def share(
             kept += _postponed(alarm, until + (2 * (alarm.through - alarm.since) + DAY) * bool(told))
         child.alarms = kept
     parent.alarms = [replace(alarm, stands_for=len(stands_for.get(alarm, ()))) for alarm in parent.alarms]
+
+
+def add_crowds(parent: Member, children: list[Member]) -> None:
+    """Gives the parent an alarm where many children's alert rates move. Its own counts items, and can saturate."""
+    for direction in SIGNS:
+        topic = ("alert_rate", direction)
+        steps = sorted(
+            step for child in children for start, end in child.spans(topic) for step in ((start, 1), (end, -1))
+        )
+        times, changes = np.array(steps, np.int64).reshape(-1, 2).T
+        fired = sorted((a for child in children for a in child.alarms if _topic(a) == topic), key=lambda a: a.fired)
+        for start, end in _spans(np.cumsum(changes) >= max(3, _CROWD * len(children)), times):
+            if first := next((alarm for alarm in fired if start <= alarm.fired < end), None):
+                parent.leanings.setdefault(topic, []).append((start, end))
+                parent.alarms.append(replace(first, cleared=end, shift=None, cause=None))
+
+
+def _spans(flags: Flags, times: Times) -> list[Span]:
+    """From the time at which each run of flags begins to that at which it has ended."""
+    edges = np.append(times, FOREVER)[np.flatnonzero(np.diff(flags, prepend=False, append=False))].tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def leave_to_the_one(parent: Member, children: list[Member]) -> None:

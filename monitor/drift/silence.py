@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.drift.history import Floats, Times, bin_start, divided
-from monitor.times import DAY, MINUTE
+from monitor.times import DAY, HOUR, MINUTE
 
 # A silence is implausible once this many minutes of it would usually have had a confirmation,
 # and it is so many times as telling as the feed's usual long silences.
@@ -46,15 +46,18 @@ def gaps(source: str, heard: Times, decided: Times, clock: int, limit: int | Non
 
 
 def _habit(minutes: Times, heard: Times) -> Floats:
-    """The chance of a confirmation in each minute: the lesser of that by its hour of the day and of the week."""
-    known, hours = minutes[minutes <= heard[-1]] // (60 * MINUTE), minutes // (60 * MINUTE)
+    """The chance of a confirmation in each minute, by the same hour of other days or other weeks, whichever is less."""
+    hours, first = minutes // HOUR, minutes[0] // HOUR
+    count = hours[-1] - first + 1
+    with_one, seen = (
+        np.bincount(each // HOUR - first, minlength=count) for each in (heard, minutes[minutes <= heard[-1]])
+    )
     chances = []
     for cycle, otherwise in ((24, 0), (168, 1)):
-        with_one, seen = (
-            np.bincount(each % cycle, minlength=cycle).astype(float) for each in (heard // (60 * MINUTE), known)
-        )
-        chances.append(divided(with_one, np.maximum(seen, 60) * (seen > 0), otherwise)[hours % cycle])
-    habit: Floats = np.minimum(*chances)
+        turns = np.arange(count) % cycle
+        elsewhere, seen_elsewhere = (np.bincount(turns, each)[turns] - each for each in (with_one, seen))
+        chances.append(divided(elsewhere * 1.0, np.maximum(seen_elsewhere, 60.0) * (seen_elsewhere > 0), otherwise))
+    habit: Floats = np.minimum(*chances)[hours - first]
     return habit
 
 

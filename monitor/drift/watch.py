@@ -26,12 +26,14 @@ _LEANING = 1 / 3
 
 
 class Plan(NamedTuple):
-    """The period that a subject's baseline is learned from."""
+    """How a subject is watched: from which period its baseline is learned, and in what company."""
 
     start: int
     length: int
     # The time before an accepted start lends its weekly pattern, until the new period shows its own.
     is_accepted: bool = False
+    # How many subjects of its kind are watched, itself included.
+    peers: int = 1
 
     @property
     def stages(self) -> list[int]:
@@ -102,7 +104,7 @@ def watch(series: Series, plan: Plan, until: int, shifts: dict[Direction, float]
             result.normals.append((stage, normal))
             later = axis.starts >= stage
             for direction, shift in shifts.items():
-                evidence[direction][later] = cusum.gradual(series, normal, SIGNS[direction] * shift)[later]
+                evidence[direction][later] = cusum.gradual(series, normal, SIGNS[direction] * shift, plan.peers)[later]
             result._add_up(evidence)
     return result
 
@@ -114,7 +116,7 @@ def watch_for_collapse(fine: Series, hourly: Watch, plan: Plan, until: int, dire
     evidence = {direction: np.zeros(len(axis)) for direction in directions}
     for stage, normal in hourly.normals:
         for direction in directions:
-            values = cusum.sudden(result.series, normal, SIGNS[direction])
+            values = cusum.sudden(result.series, normal, SIGNS[direction], plan.peers)
             # What the baseline's own days did, such as a storm or a night off, is no collapse.
             before = axis.within(plan.start - plan.length * plan.is_accepted, stage)
             before &= hourly.calm[np.minimum(hourly.series.axis.place(axis.starts), len(hourly.calm) - 1)]

@@ -1,6 +1,6 @@
 """Gives each subject's baseline period and its history, reading a few subjects at a time."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -40,11 +40,13 @@ def read(
 ) -> Iterator[Reading]:
     """Of the hours before `since`, only those of the baseline. The ledger may change from one reading to the next."""
     settings, all_days, end = everything.settings, histories.days(ledger.database), floor(clock, HOUR) + HOUR
+    peers = Counter((subject.scope, subject.segment is None) for subject in subjects)
     batch, rows = [], 0
     for subject in subjects:
         days = all_days.get(subject)
         if not days or not (plan := _plan(ledger, settings, subject, days)):
             continue
+        plan = plan._replace(peers=peers[subject.scope, subject.segment is None])
         # The first hour may be cut short, so it is no part of a baseline. It can still be pending.
         first = plan.start - (plan.length if plan.is_accepted else HOUR)
         spans = [(first, min(plan.start + plan.length, end)), (max(floor(since, HOUR), int(days.first_hours[0])), end)]

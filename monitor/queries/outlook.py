@@ -121,6 +121,7 @@ def _share(members: dict[Subject, Member], everything: WindowCounts) -> None:
     for subject, member in detectors.items():
         sharing.share(member, segments[subject])
     if fleet := members.get(FLEET):
+        sharing.add_crowds(fleet, [*detectors.values()])
         sharing.share(fleet, [*detectors.values()], sharing.WORLDLY, bystanders=groups)
         for parent in (fleet, *groups):
             sharing.leave_to_the_one(parent, [*detectors.values()])

@@ -98,11 +98,11 @@ def figures(evidence: Evidence, settings: Settings, spreads: Mapping[str, float]
     tn, rates, slots = None, Rates(), None
     if settings.population == "decisions":
         tn = others.negative.n
-        rates = _rates(alerts, others.positives, others.negatives)
+        rates = _rates(alerts, others.positives, others.negatives, others.records)
     elif evidence.answerable and evidence.volume:
         rest = evidence.volume - decisions.of("decision").n - missed
         if rest >= 0:
-            tn, rates = rest, _rates(alerts, Sample(missed), Sample(rest))
+            tn, rates = rest, _rates(alerts, Sample(missed), Sample(rest), missed + rest)
     elif evidence.answerable and evidence.slots is not None:
         slots, rates = _slot_rates(evidence.slots, evidence.slot_total, settings, alerts)
 
@@ -174,9 +174,9 @@ def _amounts(evidence: Evidence, alerts: Side, others: Side, knows_misses: bool)
     return Amounts(caught, missed if knows_misses else None, alerts.amount(alerts.negative) if priced else None)
 
 
-def _rates(alerts: Side, fn: Sample, tn: Sample) -> Rates:
+def _rates(alerts: Side, fn: Sample, tn: Sample, others: int) -> Rates:
     tp, fp = alerts.positives, alerts.negatives
-    return Rates(prevalence(tp, fp, fn, tn), share(tp, fn), share(fp, tn))
+    return Rates(prevalence(tp, fp, fn, tn, (alerts.records, others)), share(tp, fn), share(fp, tn))
 
 
 def _slot_rates(slots: Tally, total: int, settings: Settings, alerts: Side) -> tuple[SlotCounts, Rates]:

@@ -65,12 +65,13 @@ def widened(ratio: Ratio | None, variance: float) -> Ratio | None:
     return Ratio(ratio.value, *map(float, bounds))
 
 
-def mixture(strata: list[tuple[float, Ratio]]) -> Ratio:
-    """The mean of independent ratios, weighted by size, with their margins combined in quadrature."""
-    whole = sum(size for size, _ in strata)
-    value = sum(size * ratio.value for size, ratio in strata) / whole
-    below = math.hypot(*(size * (ratio.value - ratio.low) for size, ratio in strata)) / whole
-    above = math.hypot(*(size * (ratio.high - ratio.value) for size, ratio in strata)) / whole
+def mixture(first: Ratio, second: Ratio, weight: Ratio) -> Ratio:
+    """The mean of two independent ratios, with this `weight` on the first. The three margins add in quadrature."""
+    value, gap = weight.value * first.value + (1 - weight.value) * second.value, first.value - second.value
+    shifts = sorted(gap * (bound - weight.value) for bound in (weight.low, weight.high))
+    parts = ((weight.value, first), (1 - weight.value, second))
+    below = math.hypot(shifts[0], *(part * (ratio.value - ratio.low) for part, ratio in parts))
+    above = math.hypot(shifts[1], *(part * (ratio.high - ratio.value) for part, ratio in parts))
     return Ratio(value, max(value - below, 0.0), min(value + above, 1.0))
 
 

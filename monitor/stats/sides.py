@@ -37,9 +37,12 @@ class Side:
         return self.positive.n + self.negative.n
 
     @property
+    def records(self) -> int:
+        return self.labelled + self.unlabelled.n
+
+    @property
     def coverage(self) -> float | None:
-        everything = self.labelled + self.unlabelled.n
-        return self.labelled / everything if everything else None
+        return self.labelled / self.records if self.records else None
 
     @property
     def blind(self) -> bool:
@@ -84,9 +87,13 @@ class Side:
         return self.sample(self.negative)
 
 
-def prevalence(tp: Sample, fp: Sample, fn: Sample, tn: Sample) -> Ratio | None:
+def prevalence(tp: Sample, fp: Sample, fn: Sample, tn: Sample, records: tuple[float, float]) -> Ratio | None:
+    """`records` are those of the alerts and of the others, labelled or not, which tell how large each side is."""
     if tp.scale == fp.scale == fn.scale == tn.scale:
         return wilson(tp.seen + fn.seen, tp.seen + fp.seen + fn.seen + tn.seen)
-    strata = [(hits.total + rest.total, share(hits, rest)) for hits, rest in ((tp, fp), (fn, tn))]
-    known = [(size, ratio) for size, ratio in strata if ratio]
-    return mixture(known) if known else None
+    alerts, others = share(tp, fp), share(fn, tn)
+    if not (alerts and others):
+        return alerts or others
+    sizes = (tp.total + fp.total, fn.total + tn.total)
+    alert_share = share(*(Sample(count, size / count) for count, size in zip(records, sizes, strict=True)))
+    return mixture(alerts, others, alert_share) if alert_share else None

@@ -215,3 +215,9 @@ def test_only_mapped_numbers_prove_the_decimal_mark(tmp_path, rows, expected):
     events, rejects = read(tmp_path, "".join(f"{start}{row}\n" for start, row in zip(starts, rows, strict=True)))
     assert [event["score"] for event in events] == expected
     assert rejects == [(2, "ambiguous_number:score")] * (2 - len(expected))
+
+
+def test_no_detectors_name_is_taken_for_the_default(tmp_path):
+    names = ["[prod] CPU", "Überlast", "{a} b", "disk ", "2.5", "1e+3x", "", None, {"a": 1}]
+    read_as = ["[prod] CPU", "Überlast", "{a} b", "disk", "2.5", "1e+3x", "default", "default", "bad_value"]
+    assert values_of(tmp_path, "detector", names) == read_as

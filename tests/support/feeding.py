@@ -25,12 +25,12 @@ class Feeder:
         self.ledger = Ledger(folder, self.settings)
         self._decoders = {feed.kind: Decoder(workspace(), self.settings, feed) for feed in self.settings.feeds}
 
-    def add(self, kind, events, origin=1, backfilled=False):
+    def add(self, kind, events, origin=1, backfilled=False, now=None):
         """Events with the same `origin` are one reading of a file."""
         records = pa.table({"position": numbered(1, len(events)), "text": json_lines(events).splitlines()})
         decoded = self._decoders[kind].decode(Raw(records, kind, origin), times.now())
         assert decoded.rejects.to_pylist() == []
-        self.ledger.append(kind, decoded, {}, times.now(), backfilled=backfilled)
+        self.ledger.append(kind, decoded, {}, now or times.now(), backfilled=backfilled)
 
     def restart(self):
         self.ledger.close()
