@@ -19,7 +19,9 @@ def window(text: str) -> str:
     "--as-of", type=options.time, help="The clock: a time, or `now`.  [default: the latest time in the input]"
 )
 @click.option("--window", "length", type=window, help="Such as 7d.  [default: all that is settled]")
-@click.option("--format", "style", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True)
+@click.option(
+    "--format", "style", type=click.Choice(["table", "json", "csv", "html"]), default="table", show_default=True
+)
 @options.file_options
 def report(config: Path, as_of: int | None, length: str | None, style: str, **files: tuple[str, ...]) -> None:
     """Count the files in CONFIG once, as the daemon would."""
@@ -28,15 +30,17 @@ def report(config: Path, as_of: int | None, length: str | None, style: str, **fi
     from monitor.engine import replay
     from monitor.export.document import as_csv, as_json
     from monitor.export.notes import count_notes, reject_notes
+    from monitor.export.page.one_file import as_html
     from monitor.export.table import as_table
 
-    with progress_bar() as on_progress:
-        result = replay.report(with_stand_ins(load(config), files), as_of, length, on_progress)
+    settings = with_stand_ins(load(config), files)
+    with progress_bar() as on_progress, replay.report(settings, as_of, length, on_progress) as (result, ledger):
+        html = as_html(ledger, result.snapshot, result.window) if style == "html" else ""
     view = (result.snapshot, result.window, result.as_of)
     if style == "table":
         click.echo(as_table(*view), nl=False)
         echo_notes(result.notes)
         return
-    click.echo(as_json(*view) if style == "json" else as_csv(*view[:2]), nl=False)
+    click.echo(html or (as_json(*view) if style == "json" else as_csv(*view[:2])), nl=False)
     rejected = reject_notes(result.snapshot.reject_totals, result.snapshot.rejects)
     echo_notes([*rejected, *count_notes(*view), *result.notes], err=True)

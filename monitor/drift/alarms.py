@@ -33,6 +33,12 @@ class Alarm:
     # How many detectors or segments it stands for.
     stands_for: int = 0
 
+    @property
+    def is_degradation(self) -> bool:
+        if self.metric == "precision":
+            return self.direction == "down" and self.cause != "base_rate"
+        return (self.metric, self.direction) in (("recall", "down"), ("false_positive_rate", "up"))
+
     def is_active(self, clock: int) -> bool:
         return self.fired <= clock < self.cleared
 

@@ -58,9 +58,11 @@ def sudden(series: Series, normal: Normal, sign: int, peers: int) -> Floats:
     burst, collapse = odds + sign * _BURST, odds + sign * _COLLAPSE
     between = expit((burst + collapse) / 2)
     weight = 1 / (1 + max(normal.hourly, _LEAST_DAILY) * series.n / series.axis.hours * between * (1 - between))
-    evidence = (
-        weight * _log_likelihood_ratio(series.x, series.n, burst, collapse) / (_SUDDEN_THRESHOLD + math.log(peers))
+    # It ends only once the figure is well on its way back, or one on the border would flap.
+    against_burst, against_normal = (
+        _log_likelihood_ratio(series.x, series.n, null, collapse) for null in (burst, odds)
     )
+    evidence = weight * np.maximum(against_burst, np.minimum(against_normal, 0)) / (_SUDDEN_THRESHOLD + math.log(peers))
     capped: Floats = np.clip(evidence, -2 * series.axis.hours, 2 * series.axis.hours)
     return capped
 

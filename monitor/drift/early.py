@@ -32,7 +32,8 @@ def early_looks(
         if soon[learning].sum() < max(_LEAST_VERDICTS, _LEAST_SHARE * verdicts().n[learning].sum()):
             continue
         series = timing.intact(label_series(histories, settings, before))
-        look_at = partial(watch, plan=plan, until=timing.heard - lag)
+        # Each look is another chance of a false alarm.
+        look_at = partial(watch, plan=plan._replace(peers=3 * plan.peers), until=timing.heard - lag)
         for name in series.keys() & EARLY.keys():
             direction = EARLY[name]
             early = look_at(series[name], shifts={direction: SHIFTS[name]})

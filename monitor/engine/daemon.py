@@ -40,9 +40,9 @@ class Daemon:
         self._ledger = Ledger(settings.state, settings)
         self.inbox = Inbox(settings.state / "inbox.sqlite")
         self.workspace = open_workspace()
-        self.desk = Desk()
+        self.desk = Desk(self._wake)
         self._stop = threading.Event()
-        self._arrivals: queue.Queue[Arrival] = queue.Queue(1)
+        self._arrivals: queue.Queue[Arrival | None] = queue.Queue(1)
         self._intakes = {feed.name: self._intake(feed) for feed in in_reading_order(settings, settings.feeds)}
         self._clock = Clock(settings.clock, self._intakes)
         self._sources = {name: _with_losses(SourceStatus(), each.positions) for name, each in self._intakes.items()}
@@ -92,7 +92,9 @@ class Daemon:
             while not self._stop.is_set():
                 self._note_progress()
                 with suppress(queue.Empty):
-                    self._store(self._arrivals.get(timeout=0.25))
+                    if arrival := self._arrivals.get(timeout=0.25):
+                        self._store(arrival)
+                    del arrival
                 backfill.absorb(self._ledger, self.settings, self._note_progress)
                 self._publish()
                 self.desk.answer(lambda: views.of_state(self._ledger, self.settings), self._publish_afresh)
@@ -101,6 +103,10 @@ class Daemon:
             deadline = time.monotonic() + 3
             for pump in self._pumps:
                 pump.join(max(deadline - time.monotonic(), 0))
+
+    def _wake(self) -> None:
+        with suppress(queue.Full):
+            self._arrivals.put_nowait(None)
 
     def _note_progress(self) -> None:
         self._moved = time.monotonic()

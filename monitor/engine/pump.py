@@ -16,7 +16,7 @@ class Pump(threading.Thread):
     def __init__(
         self,
         intakes: list[Intake],
-        arrivals: queue.Queue[Arrival],
+        arrivals: queue.Queue[Arrival | None],
         stop: threading.Event,
         now: Callable[[], int],
     ) -> None:

@@ -15,6 +15,7 @@ from monitor.engine.snapshot import Snapshot
 from monitor.errors import UserError
 from monitor.ledger.ledger import Ledger
 from monitor.queries.outlook import outlook
+from monitor.queries.question import View
 from monitor.queries.silences import silences
 
 # The name of the window that holds all that is settled.
@@ -73,9 +74,13 @@ def report_of(ledger: Ledger, settings: Settings, as_of: int | None = None, wind
     return Report(snapshot.take(view, lengths, quiet, found), window or ALL, view.clock)
 
 
-def report(settings: Settings, as_of: int | None, window: str | None, on_progress: OnProgress) -> Report:
-    """Raises UserError if the files cannot give one."""
+@contextmanager
+def report(
+    settings: Settings, as_of: int | None, window: str | None, on_progress: OnProgress
+) -> Iterator[tuple[Report, View]]:
+    """Within the block, more can be asked of the view. Raises UserError if the files cannot give a report."""
     settings = settings.model_copy(update={"windows": [window]}) if window else settings
     notes: list[str] = []
     with ledger_of_files(settings, as_of, on_progress, notes) as ledger:
-        return replace(report_of(ledger, settings, as_of, window), notes=tuple(notes))
+        result = replace(report_of(ledger, settings, as_of, window), notes=tuple(notes))
+        yield result, views.of_files(ledger, settings, result.as_of)

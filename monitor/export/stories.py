@@ -1,5 +1,8 @@
 """What changed, why, and what to do, in plain sentences."""
 
+from collections.abc import Iterable
+from dataclasses import asdict
+
 from monitor.drift.alarms import Alarm
 from monitor.drift.baseline import Baseline
 from monitor.drift.estimate import ESTIMATED, Estimate
@@ -9,8 +12,9 @@ from monitor.export.phrases import moment, per_day, percent
 from monitor.stats.figures import Figures
 from monitor.stats.intervals import Ratio
 from monitor.stats.tally import Subject
+from monitor.times import format_duration
 
-ADVICE = {
+_ADVICE = {
     "base_rate": "Look at what changed in the world, and at whether the alert load and the threshold still suit it.",
     "detector": "Look at the detector's last release and at its inputs.",
     "both": "Look at the detector's inputs first: a new kind of incident moves both.",
@@ -25,7 +29,7 @@ _CAUSES = {
 _BASES = {"early": "; early, from pending decisions", "sudden": "; sudden", "silent": "; it has gone silent"}
 
 
-def _level(name: str, value: float) -> str:
+def level(name: str, value: float) -> str:
     return per_day(value) if name.endswith("per_day") else f"{percent(value)}%"
 
 
@@ -35,13 +39,29 @@ def _move(name: str, baseline: Baseline, figures: Figures) -> str | None:
     if now is None or name not in baseline.levels:
         return None
     before, now = baseline.levels[name], now.value if isinstance(now, Ratio) else now
-    old, new = _level(name, before), _level(name, now)
+    old, new = level(name, before), level(name, now)
     return f"stayed at {new}" if old == new else f"{'rose' if now > before else 'fell'} from {old} to {new}"
+
+
+def period(snapshot: Snapshot, window: str) -> str:
+    if snapshot.settings.timeless:
+        return "The records have no times, so all are settled."
+    start, horizon = snapshot.windows[window].start, format_duration(snapshot.settings.join.horizon)
+    settled = f"Settled: {moment(start)} to {moment(snapshot.edge)}" if start < snapshot.edge else "Nothing is settled"
+    return f"{settled} (as of {moment(snapshot.clock)} UTC, horizon {horizon})"
+
+
+def advice(alarms: Iterable[Alarm]) -> list[str]:
+    """Only the most pressing."""
+    causes = {alarm.cause for alarm in alarms}
+    return [words for cause, words in _ADVICE.items() if cause in causes][-1:]
 
 
 def story(snapshot: Snapshot, window: str, subject: Subject) -> str:
     """How a window compares with the baseline."""
-    baseline, figures = snapshot.findings[subject].baseline, snapshot.windows[window].figures[subject]
+    baseline, figures = snapshot.findings[subject].baseline, snapshot.windows[window].figures.get(subject)
+    if not figures:
+        return "It has nothing in this window."
     if not baseline or "precision" not in baseline.levels:
         return "There is no baseline to compare with yet. One is learned from the first settled days."
     cause = snapshot.windows[window].attributions[subject].cause
@@ -82,12 +102,25 @@ def split(snapshot: Snapshot, window: str, subject: Subject) -> str | None:
 def baseline_words(baseline: Baseline | None) -> str | None:
     if not baseline:
         return None
-    levels = (f"{name.replace('_', ' ')} {_level(name, baseline.levels[name])}" for name in baseline.shown)
-    period = f" from {moment(baseline.start)[:10]} to {moment(baseline.end)[:10]}" * (baseline.source != "stated")
-    return f"{', '.join(levels)} ({baseline.source}{period}{', still learning' * (not baseline.is_frozen)})"
+    levels = (f"{name.replace('_', ' ')} {level(name, baseline.levels[name])}" for name in baseline.shown)
+    return f"{', '.join(levels)} ({origin_words(baseline)})"
 
 
-def _with_bounds(name: str, ratio: Ratio) -> str:
+def origin_words(baseline: Baseline) -> str:
+    dates = f" from {moment(baseline.start)[:10]} to {moment(baseline.end)[:10]}"
+    return (
+        "stated"
+        if baseline.source == "stated"
+        else f"{baseline.source}{dates}{', still learning' * (not baseline.is_frozen)}"
+    )
+
+
+def amount_words(figures: Figures) -> str:
+    amounts = asdict(figures.amount).items() if figures.amount else ()
+    return ", ".join(f"{name.replace('_', ' ')} {value:,.2f}" for name, value in amounts if value is not None)
+
+
+def with_bounds(name: str, ratio: Ratio) -> str:
     if name.endswith("per_day"):
         return f"{per_day(ratio.value)} ({per_day(ratio.low)}-{per_day(ratio.high)})"
     return f"{percent(ratio.value, 1)}% ({percent(ratio.low, 1)}-{percent(ratio.high, 1)}%)"
@@ -96,27 +129,30 @@ def _with_bounds(name: str, ratio: Ratio) -> str:
 def estimate_words(estimate: Estimate) -> str:
     if estimate.status == "withdrawn":
         return "withdrawn, because confirmations no longer come in as they did"
-    given = [f"{name} {_with_bounds(name, ratio)}" for name in ESTIMATED if (ratio := getattr(estimate, name))]
+    given = [f"{name} {with_bounds(name, ratio)}" for name in ESTIMATED if (ratio := getattr(estimate, name))]
     return ", ".join(given) or "withheld until enough timed confirmations have settled, and enough recent ones are in"
 
 
 def objective_words(name: str, standing: Standing) -> str:
     bound, _, figure = name.partition("_")
-    wanted = f"{figure.replace('_', ' ')} at {'least' if bound == 'min' else 'most'} {_level(name, standing.target)}"
+    wanted = f"{figure.replace('_', ' ')} at {'least' if bound == 'min' else 'most'} {level(name, standing.target)}"
     if not standing.figure:
         return f"{wanted}: undefined"
     is_met = standing.figure.low >= standing.target if bound == "min" else standing.figure.high <= standing.target
     verdict = "BREACHED" if standing.breached else "met" if is_met else "too close or too uncertain to tell"
-    return f"{wanted}: {verdict}, at {_with_bounds(name, standing.figure)}"
+    return f"{wanted}: {verdict}, at {with_bounds(name, standing.figure)}"
 
 
-def alarm_words(alarm: Alarm, baseline: Baseline | None) -> str:
+def alarm_words(snapshot: Snapshot, subject: Subject, alarm: Alarm) -> str:
     """Such as `prevalence up from 10% to about 21%; cause: the base rate`."""
+    baseline = snapshot.findings[subject].baseline
     levels = baseline.levels if baseline else {}
     name = "alerts_per_day" if alarm.metric == "alert_rate" and "alert_rate" not in levels else alarm.metric
     size = ""
     if baseline and name in levels and alarm.shift is not None and alarm.basis != "silent":
-        size = f" from {_level(name, levels[name])} to about {_level(name, baseline.shifted(name, alarm.shift))}"
-    shared = f"; seen in {alarm.stands_for} of its parts" * (alarm.stands_for > 1)
+        size = f" from {level(name, levels[name])} to about {level(name, baseline.shifted(name, alarm.shift))}"
+    shared = f"; in {alarm.stands_for} {'segments' if subject.scope == 'detector' else 'detectors'}" * (
+        alarm.stands_for > 1
+    )
     notes = f"{_BASES.get(alarm.basis, '')}{shared}; cause: {_CAUSES[alarm.cause]}"
     return f"{name.replace('_', ' ')} {alarm.direction}{size}{notes}"

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterator
-from dataclasses import asdict
 from itertools import zip_longest
 
 from rich.cells import cell_len
@@ -22,14 +21,7 @@ _MOST_PAST_ALARMS = 10
 
 
 def as_table(snapshot: Snapshot, window: str, as_of: int) -> str:
-    figures, start = snapshot.windows[window].figures, snapshot.windows[window].start
-    settled = f"Settled: {phrases.moment(start)} to {phrases.moment(snapshot.edge)}"
-    heading = (
-        f"{settled if start < snapshot.edge else 'Nothing is settled'} "
-        f"(as of {phrases.moment(as_of)} UTC, horizon {format_duration(snapshot.settings.join.horizon)})"
-    )
-    if snapshot.settings.timeless:
-        heading = "The records have no times, so all are settled."
+    figures, heading = snapshot.windows[window].figures, stories.period(snapshot, window)
     detectors = [subject for subject in figures if subject.scope == "detector" and subject.segment is None]
     in_full = detectors if len(detectors) <= _MOST_IN_FULL else []
     if len(detectors) != 1 or figures[FLEET].incidents != figures[detectors[0]].incidents:
@@ -83,8 +75,7 @@ def _details(figures: Figures, pending: Pending) -> Iterator[tuple[str, str | No
         "a day",
         ", ".join(f"{phrases.per_day(rate)} {name}" for name, rate in rates.items() if rate is not None),
     )
-    amounts = asdict(figures.amount).items() if figures.amount else ()
-    yield "amount", ", ".join(f"{name.replace('_', ' ')} {value:,.2f}" for name, value in amounts if value is not None)
+    yield "amount", stories.amount_words(figures)
     yield "time to detect", phrases.delay(figures.time_to_detect)
     yield "time to confirm", phrases.delay(figures.time_to_confirm)
     if pending.decisions:
@@ -121,13 +112,13 @@ def _alarms(snapshot: Snapshot, in_rows: list[Subject]) -> Iterator[str]:
             f"  {phrases.moment(alarm.fired)[:16]}",
             "active" if alarm.is_active(snapshot.clock) else f"for {format_duration(alarm.cleared - alarm.fired)}",
             title(snapshot, subject),
-            stories.alarm_words(alarm, snapshot.findings[subject].baseline),
+            stories.alarm_words(snapshot, subject, alarm),
         ]
         for subject, alarm in (*past[-_MOST_PAST_ALARMS:], *active)
     ]
     if rows:
         earlier = f" (and {len(past) - _MOST_PAST_ALARMS} earlier, in the JSON)" * (len(past) > _MOST_PAST_ALARMS)
-        advice = dict.fromkeys(stories.ADVICE[alarm.cause] for _, alarm in active if alarm.cause in stories.ADVICE)
+        advice = stories.advice(alarm for _, alarm in active)
         yield "\n".join([f"Alarms{earlier}", columns(rows), *(f"  {each}" for each in advice)])
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from monitor.ledger.database import Database
 from monitor.ledger.format import Marks
@@ -21,12 +22,26 @@ class Extent:
     late: int
     conflicts: int
 
+    @property
+    def since(self) -> int | None:
+        return min(filter(None, (self.first_decision, self.first_incident, self.first_volume)), default=None)
+
 
 def tallies(database: Database, marks: Marks, spans: list[tuple[int, int]]) -> list[dict[Subject, Tally]]:
     """For each `(start, end)`, the counts dated `start <= date < end`."""
     pieces = [(index, *piece) for index, span in enumerate(spans) for piece in _pieces(*span, marks.fine_from)]
-    found: list[dict[Subject, Tally]] = [defaultdict(Tally) for _ in spans]
-    for index, scope, name, segment, *count in database.run("window", pieces=pieces):
+    return _by_span(database.run("window", pieces=pieces), len(spans))
+
+
+def periods(database: Database, subject: Subject, start: int, end: int, length: int) -> list[dict[Subject, Tally]]:
+    """The subject's counts and the fleet's, in consecutive periods. All three times are whole hours."""
+    rows = database.run("periods", subject._asdict(), start=start, end=end, length=length)
+    return _by_span(rows, len(range(start, end, length)))
+
+
+def _by_span(rows: list[Any], spans: int) -> list[dict[Subject, Tally]]:
+    found: list[dict[Subject, Tally]] = [defaultdict(Tally) for _ in range(spans)]
+    for index, scope, name, segment, *count in rows:
         found[index][Subject(scope, name, segment)].counts.append(Count(*count))
     return [dict(span) for span in found]
 

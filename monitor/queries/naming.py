@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pydantic import TypeAdapter, ValidationError
 
 from monitor.config.base import Text
+from monitor.config.settings import Settings
 from monitor.errors import UserError
 from monitor.events import SEGMENT_SEPARATOR
 from monitor.queries.question import View
@@ -35,13 +36,13 @@ def subject_of(view: View, detector: str | None, group: str | None, segment: str
             _check_known("group", group, view.settings.groups)
             return Subject("group", group)
         return FLEET if detector is None else Subject("detector", detector)
-    values = _segment_values(view.settings.segments, segment)
+    values = segment_of(view.settings, segment)
     if detector is None:
         detectors = company(view, None)
         if group is not None or len(detectors) != 1:
             raise UserError(f"Segments are counted for each detector. Name one: {_listed(detectors)}.")
         [detector] = detectors
-    return Subject("detector", detector, SEGMENT_SEPARATOR.join(values))
+    return Subject("detector", detector, values)
 
 
 def segment_fields(view: View, segment: str | None) -> dict[str, str]:
@@ -49,8 +50,9 @@ def segment_fields(view: View, segment: str | None) -> dict[str, str]:
     return dict(zip(view.settings.segments, values, strict=False))
 
 
-def _segment_values(fields: list[str], segment: str) -> list[str]:
-    if not fields:
+def segment_of(settings: Settings, segment: str) -> str:
+    """From a JSON object to the text under which it is counted. Raises UserError."""
+    if not (fields := settings.segments):
         raise UserError("The settings have no `segments`.")
     try:
         given = TypeAdapter(dict[str, Text]).validate_json(segment)
@@ -59,7 +61,7 @@ def _segment_values(fields: list[str], segment: str) -> list[str]:
     if given.keys() != set(fields):
         example = json.dumps(dict.fromkeys(fields, "VALUE"))
         raise UserError(f"Write the segment as a JSON object with each of its fields: {example}")
-    return [given[field] for field in fields]
+    return SEGMENT_SEPARATOR.join(given[field] for field in fields)
 
 
 def _check_known(noun: str, name: str, names: Iterable[str]) -> None:

@@ -10,8 +10,7 @@ def window_counts(
     ledger: Ledger, settings: Settings, extent: Extent, spans: list[tuple[int, int]], active_since: int
 ) -> list[WindowCounts]:
     """A detector whose last decision came before `active_since` is retired."""
-    firsts = (extent.first_decision, extent.first_incident, extent.first_volume)
-    since = min((first for first in firsts if first), default=max(end for _, end in spans))
+    since = extent.since or max(end for _, end in spans)
     detectors = roster(settings, [name for name, last in ledger.detectors.items() if last >= active_since])
     return [
         WindowCounts(settings, detectors, tallies, since, *span)

@@ -1,5 +1,6 @@
 """Who may post events, and who may see them."""
 
+import base64
 import hmac
 import ipaddress
 from collections.abc import Callable
@@ -50,13 +51,27 @@ class Access:
             if secret and scheme and not is_signed(scheme, secret, request.headers, body, self._now()):
                 raise HTTPException(401, f"{scheme.header} is missing, wrong, or more than 5 minutes old")
 
-    def check_reader(self, request: Request) -> None:
+    def check_reader(self, request: Request, from_browser: bool = False) -> None:
         # A page whose name resolves to loopback could read the answer, but it cannot hide that name.
         if not self._token and not (self._on_loopback and _is_loopback(request.url.hostname)):
             raise HTTPException(403, "events are shown only on loopback, unless the settings have a `token`")
-        self._check_token(request)
+        if from_browser and not self._has_token(request) and not self._has_password(request):
+            raise HTTPException(401, "give the token as the password", {"WWW-Authenticate": 'Basic realm="events"'})
+        if not from_browser:
+            self._check_token(request)
 
     def _check_token(self, request: Request) -> None:
-        offered = request.headers.get("authorization", "").encode()
-        if self._token and not hmac.compare_digest(offered, f"Bearer {self._token}".encode()):
+        if not self._has_token(request):
             raise HTTPException(401, "send the token as `Authorization: Bearer ...`", {"WWW-Authenticate": "Bearer"})
+
+    def _has_token(self, request: Request) -> bool:
+        offered = request.headers.get("authorization", "").encode()
+        return not self._token or hmac.compare_digest(offered, f"Bearer {self._token}".encode())
+
+    def _has_password(self, request: Request) -> bool:
+        """A browser cannot send a bearer token, but it can ask for a password. Any user name will do."""
+        try:
+            given = base64.b64decode(request.headers.get("authorization", "").removeprefix("Basic "))
+        except ValueError:
+            return False
+        return hmac.compare_digest(given.partition(b":")[2], str(self._token).encode())

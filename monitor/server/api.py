@@ -24,6 +24,10 @@ def api_routes(desk: Desk, access: Access) -> list[Route]:
     return [_route(kind, desk, access) for kind in _KINDS]
 
 
+def faults_of(error: ValidationError) -> str:
+    return "; ".join(": ".join([*map(str, fault["loc"]), fault["msg"]]) for fault in error.errors())
+
+
 def _route(kind: type[Question], desk: Desk, access: Access) -> Route:
     async def respond(request: Request) -> Response:
         access.check_reader(request)
@@ -31,10 +35,9 @@ def _route(kind: type[Question], desk: Desk, access: Access) -> Route:
             access.check_sender(request, [])
         try:
             question = kind.model_validate(dict(request.query_params))
-            return JSONResponse(await asyncio.wrap_future(desk.leave(question)))
+            return JSONResponse(await asyncio.wrap_future(desk.leave(question.answer, kind.is_order)))
         except ValidationError as error:
-            faults = (": ".join([*map(str, fault["loc"]), fault["msg"]]) for fault in error.errors())
-            raise HTTPException(400, "; ".join(faults)) from None
+            raise HTTPException(400, faults_of(error)) from None
         except UserError as error:
             raise HTTPException(400, str(error)) from None
         except queue.Full:

@@ -1,7 +1,6 @@
 """The daemon's routes."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.exposition import choose_encoder
@@ -15,10 +14,10 @@ from monitor.config.settings import Feed
 from monitor.decode.reasons import ADVICE
 from monitor.engine.daemon import Daemon
 from monitor.export.collector import StatusCollector
-from monitor.export.table import as_table
 from monitor.server.access import Access
 from monitor.server.api import api_routes
 from monitor.server.ingest import Ingest
+from monitor.server.pages import Pages, script
 from monitor.server.receiver import Receiver
 
 
@@ -38,24 +37,6 @@ def make_app(daemon: Daemon, receiver: Receiver, access: Access) -> Starlette:
     async def ready(_: Request) -> Response:
         return PlainTextResponse("OK\n") if daemon.status.ready else PlainTextResponse("Reading the sources.\n", 503)
 
-    def summary(request: Request) -> Response:
-        status = daemon.status
-        window = request.query_params.get("window", max(settings.windows, key=settings.window_lengths.__getitem__))
-        if window not in settings.windows:
-            raise HTTPException(404, f"the windows are {', '.join(settings.windows)}")
-        lines = [
-            f"! {name} cannot be read, and holds the clock. See the log.\n"
-            for name, s in status.sources.items()
-            if s.failure
-        ]
-        if status.snapshot and status.clock:
-            # Rejects quote events, which this page must not show to whoever can reach it.
-            lines.append(as_table(replace(status.snapshot, rejects=[]), window, status.clock))
-        else:
-            lines.append("There are no figures until every source has been read.\n")
-        lines.append(f"This is window {window} (?window={'|'.join(settings.windows)}). Prometheus scrapes /metrics.\n")
-        return PlainTextResponse("\n".join(lines), headers={"X-Content-Type-Options": "nosniff"})
-
     async def rejects(request: Request) -> Response:
         access.check_reader(request)
         return JSONResponse([reject._asdict() | {"advice": ADVICE[reject.reason]} for reject in daemon.status.rejects])
@@ -65,7 +46,8 @@ def make_app(daemon: Daemon, receiver: Receiver, access: Access) -> Starlette:
         if feed.source.http:
             by_path[feed.source.http].append(feed)
     routes = [
-        Route("/", summary),
+        Route("/", Pages(daemon, access).get),
+        Route("/-/page.js", script),
         Route("/metrics", metrics),
         Route("/-/healthy", healthy),
         Route("/-/ready", ready),

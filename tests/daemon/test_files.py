@@ -33,7 +33,7 @@ def test_it_follows_corrects_stops_and_goes_on(config, tmp_path):
         assert scrape.value("detector_pending_decisions") == 1
         assert scrape.matrix("1h") == (0, 0, 0, 0)
         assert not scrape.all("detector_precision_ratio", window="1h")
-        assert "80.0% (8 of 10 alerts" in running.http.get("/").text
+        assert "80.0% (8 of 10 alerts" in running.http.get("/?format=text&window=30d").text
 
         append(tmp_path / "confirmations", [{"id": f"{T0}-0", "time": T0 + 120, "incident": False}])
         running.until(Scrape.matrix, (7, 3, 2, 88))

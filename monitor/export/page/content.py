@@ -1,0 +1,120 @@
+"""What the page says, apart from how it looks."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from monitor.drift.estimate import Estimate
+from monitor.engine.replay import ALL, LATELY
+from monitor.engine.snapshot import Snapshot
+from monitor.export import phrases, stories
+from monitor.export.page import charts
+from monitor.export.page.charts import Chart
+from monitor.queries.question import Answer, View
+from monitor.queries.trend import trend
+from monitor.stats.tally import Subject
+from monitor.times import DAY, parse_duration
+
+OUTCOMES = {
+    "tp": "true alerts",
+    "fp": "false alerts",
+    "fn": "misses",
+    "tn": "rightly quiet",
+    "detected": "detected incidents",
+    "missed": "missed incidents",
+    "unlabelled": "without a label",
+    "ignored": "ignored",
+    "pending": "pending",
+}
+_TILES = ("precision", "recall", "prevalence", "false_positive_rate")
+# The charts reach back so many windows.
+_WINDOWS_CHARTED, _LEAST_CHARTED = 10, 2 * DAY
+
+
+class Tile(NamedTuple):
+    name: str
+    value: str
+    lines: list[str]
+
+
+class State(NamedTuple):
+    """A subject's rank, worst first, and its badge."""
+
+    rank: int
+    badge: str
+
+
+@dataclass
+class Detail:
+    subject: Subject
+    charts: list[Chart] = field(default_factory=list)
+    # By outcome.
+    lists: dict[str, Answer] = field(default_factory=dict)
+    explanation: Answer | None = None
+    # Why a part could not be shown.
+    notes: list[str] = field(default_factory=list)
+
+
+def told_window(window: str) -> str:
+    return LATELY if window == ALL else window
+
+
+def charts_of(view: View, snapshot: Snapshot, window: str, subject: Subject) -> list[Chart]:
+    since = 0 if window == ALL else view.edge - max(_WINDOWS_CHARTED * parse_duration(window), _LEAST_CHARTED)
+    findings, told = snapshot.findings[subject], told_window(window)
+    rate = findings.baseline and findings.baseline.levels.get("alerts_per_day")
+    points = trend(view, subject, since, rate or snapshot.windows[window].figures[subject].alerts_per_day or 0)
+    estimate = findings.estimates.get(told, Estimate())
+    return charts.over_time(points, findings, estimate, view.clock - parse_duration(told))
+
+
+def state(snapshot: Snapshot, subject: Subject) -> State:
+    findings, alarms = snapshot.findings[subject], snapshot.active_alarms(subject)
+    states = (
+        ("silent", findings.is_silent),
+        ("degraded", any(alarm.is_degradation for alarm in alarms)),
+        ("objective breached", any(standing.breached for standing in findings.objectives.values())),
+        ("base rate shifted", any(alarm.cause in ("base_rate", "both") for alarm in alarms)),
+        ("changed", bool(alarms)),
+        ("no alarm", bool(findings.watched)),
+        ("learning", True),
+    )
+    return next(State(rank, badge) for rank, (badge, holds) in enumerate(states) if holds)
+
+
+def ranked(snapshot: Snapshot, window: str, subjects: list[Subject]) -> list[Subject]:
+    """Those in trouble first, and then those with the most false alerts."""
+    figures = snapshot.windows[window].figures
+    return sorted(subjects, key=lambda each: (min(state(snapshot, each).rank, 5), -figures[each].fp, each.name))
+
+
+def tiles(snapshot: Snapshot, window: str, subject: Subject) -> list[Tile]:
+    figures, findings = snapshot.windows[window].figures[subject], snapshot.findings[subject]
+    levels, told = findings.baseline.levels if findings.baseline else {}, told_window(window)
+    result = []
+    for name in (*_TILES, *["incidents_per_day"] * (not figures.prevalence), "alerts_per_day"):
+        if name not in _TILES:
+            value, lines = (phrases.per_day(rate) if (rate := getattr(figures, name)) is not None else ""), []
+        else:
+            value, _, counts = (phrases.ratio(figures, name) or "").partition(" ")
+            lines = [counts[1:-1]] * bool(counts)
+        lines += [f"baseline {stories.level(name, levels[name])}"] if name in levels else []
+        if estimate := getattr(findings.estimates.get(told), name, None):
+            lines.append(f"last {told}, estimated: {stories.with_bounds(name, estimate)}")
+        if value or name in ("precision", "recall"):
+            result.append(Tile(name.replace("_per_", " a ").replace("_", " "), value or "undefined", lines))
+    return result
+
+
+def counts(snapshot: Snapshot, window: str, subject: Subject) -> dict[str, int | None]:
+    """By outcome. Those that would only repeat another, or are an unremarkable zero, are left out."""
+    figures = snapshot.windows[window].figures[subject]
+    found: dict[str, int | None] = {name: getattr(figures, name) for name in ("tp", "fp", "fn", "tn")}
+    missed = None if figures.incidents is None else figures.incidents - figures.detected
+    found |= {"detected": figures.detected} if figures.detected != figures.tp else {}
+    found |= {"missed": missed} if missed != figures.fn else {}
+    others = {
+        "unlabelled": figures.unlabelled,
+        "ignored": figures.ignored,
+        "pending": snapshot.pending[subject].decisions,
+    }
+    return found | {name: count for name, count in others.items() if count}

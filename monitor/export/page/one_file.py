@@ -1,0 +1,30 @@
+"""The page as one file, which needs no daemon."""
+
+from monitor.engine.replay import ALL
+from monitor.engine.snapshot import Snapshot
+from monitor.export.page import content
+from monitor.export.page.content import Detail
+from monitor.export.page.links import Links, naming
+from monitor.export.page.rendering import detectors_of, page
+from monitor.queries.outcomes import Outcomes
+from monitor.queries.question import View
+from monitor.stats.tally import FLEET
+
+_MOST_IN_FULL = 12
+_EVENTS_LISTED = 50
+
+
+def as_html(view: View, snapshot: Snapshot, window: str) -> str:
+    detectors = content.ranked(snapshot, window, detectors_of(snapshot, window))
+    details = []
+    for subject in [FLEET] * (len(detectors) != 1) + detectors[:_MOST_IN_FULL]:
+        asked = naming(snapshot, subject) | {"window": None if window == ALL else window, "limit": _EVENTS_LISTED}
+        lists = {
+            outcome: Outcomes.model_validate(asked | {"outcome": outcome}).answer(view)
+            for outcome, count in content.counts(snapshot, window, subject).items()
+            if count
+        }
+        charts = [] if view.settings.timeless else content.charts_of(view, snapshot, window, subject)
+        details.append(Detail(subject, charts, lists))
+    links = Links(snapshot, window, {detail.subject: list(detail.lists) for detail in details})
+    return page(links, details, is_overview=True)
