@@ -20,7 +20,7 @@ def reject_notes(totals: dict[tuple[str, str], int], rejects: list[Reject]) -> I
         yield printable(f"Rejected {counted(count, 'record')} of {key[0]}{why}")
 
 
-def count_notes(snapshot: Snapshot, window: str, as_of: int) -> Iterator[str]:
+def count_notes(snapshot: Snapshot, window: str, as_of: int, shows_combined: bool = True) -> Iterator[str]:
     settings, extent = snapshot.settings, snapshot.extent
     horizon = format_duration(settings.join.horizon)
     figures = snapshot.windows[window].figures
@@ -49,7 +49,7 @@ def count_notes(snapshot: Snapshot, window: str, as_of: int) -> Iterator[str]:
             f"{moment(extent.first_decision)}. The earlier ones count as missed; `--window` can leave them out."
         )
     detectors = [row for subject, row in figures.items() if subject.scope == "detector" and subject.segment is None]
-    if len(detectors) == 1 and detectors[0].incidents != fleet.incidents:
+    if shows_combined and len(detectors) == 1 and detectors[0].incidents != fleet.incidents:
         yield (
             "`combined` counts every incident, also one that met no decision, and dates it at its `start` or else at "
             "its confirmation. That is why its incidents differ from the detector's."

@@ -16,7 +16,7 @@ def moment(time: int) -> str:
 
 def percent(share: float, digits: int | None = None) -> str:
     """With more digits where rounding would hide that it is neither 0 nor 100."""
-    digits = (share < 0.0995) + (share < 0.00995) if digits is None else digits
+    digits = (0 < share < 0.0995) + (0 < share < 0.00995) if digits is None else digits
     while 0 < share < 1 and round(share * 100, digits) in (0, 100):
         digits += 1
     return f"{share * 100:.{digits}f}"

@@ -68,7 +68,10 @@ def story(snapshot: Snapshot, window: str, subject: Subject) -> str:
     precision = _move("precision", baseline, figures)
     opening = f"Precision {precision}." if precision else "No settled alert has a label."
     if cause == "none":
-        return f"{opening} Neither the base rate nor the detector has moved by more than it usually does."
+        before = level("precision", baseline.levels["precision"])
+        if figures.precision:
+            opening = f"Precision is {level('precision', figures.precision.value)}, against {before} in the baseline."
+        return f"{opening} No change in the base rate or the detector stands out from the noise."
     share, count = _move("prevalence", baseline, figures), _move("incidents_per_day", baseline, figures)
     world = f"incidents {share} of {'slots' if figures.slots else 'items'}" if share else f"incidents {count} a day"
     world = world if share or count else "the fleet's incidents moved with its true alerts"

@@ -1,5 +1,6 @@
 """The demo: the real daemon, fed by a simulated stream on a fast clock."""
 
+import textwrap
 import threading
 import time
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from pathlib import Path
 from monitor import times
 from monitor.config.settings import Settings
 from monitor.engine.daemon import Daemon
-from monitor.export import phrases
+from monitor.export import phrases, stories
 from monitor.simulate.scenario import Phase, Scenario
 from monitor.simulate.sinks import JsonWriter
 from monitor.simulate.stream import DETECTOR, Events, Stream
@@ -24,10 +25,8 @@ _LINE_EVERY = 3 * HOUR
 _STORY = {
     Phase(0, prevalence=0.5): "Half of all items are incidents. The detector finds 80% of them, "
     "and alerts on 10% of the rest.",
-    Phase(_HISTORY + 6 * HOUR, prevalence=0.1): "The world changes: incidents become rare. Precision falls "
-    "with prevalence,\nwhile recall and the false positive rate show that the detector is the same.",
-    Phase(_HISTORY + 24 * HOUR, 0.1, 0.6, 0.25): "The detector gets worse. Precision falls again, but now "
-    "prevalence stays,\nwhile recall falls and the false positive rate rises.",
+    Phase(_HISTORY + 6 * HOUR, prevalence=0.1): "Now the world changes: incidents become rare.",
+    Phase(_HISTORY + 24 * HOUR, 0.5, 0.5, 0.4): "Incidents are common again, and now the detector gets worse.",
 }
 _END = _HISTORY + 42 * HOUR
 _COLUMNS = {
@@ -72,22 +71,28 @@ class Demo:
         while not self.daemon.status.ready and not stop.wait(0.05):
             pass
         say(f"Each line is the last {_WINDOW} of settled decisions. Eight days of history are loaded.")
-        began, told, next_line = time.monotonic(), 0, 0
+        began, told, next_line, verdict = time.monotonic(), 0, 0, ""
         while not stop.wait(0.1):
             self._post_until(start + _HISTORY + int((time.monotonic() - began) * self._speed * HOUR))
             snapshot = self.daemon.status.snapshot
             if not snapshot or snapshot.edge < next_line or next_line > start + _END:
                 continue
             while told < len(_STORY) and snapshot.edge > start + self._scenario.phases[told].after:
+                if told:
+                    say(verdict)
                 say(f"\n{_STORY[self._scenario.phases[told]]}\n")
                 say(_line("settled to", list(_COLUMNS.values())))
                 told += 1
-            figures = snapshot.windows[_WINDOW].figures[Subject("detector", DETECTOR)]
+            subject = Subject("detector", DETECTOR)
+            figures = snapshot.windows[_WINDOW].figures[subject]
+            verdict = textwrap.fill(f"The monitor says: {stories.story(snapshot, _WINDOW, subject)}", 110)
             cells = [(phrases.ratio(figures, name, nouns=False) or "-").partition(";")[0] + ")" for name in _COLUMNS]
             say(_line(phrases.moment(snapshot.edge)[5:16], cells))
             next_line = snapshot.edge + _LINE_EVERY
             if next_line > start + _END:
-                say("\nThat is the story. The daemon goes on serving its figures until you press Ctrl-C.")
+                say(
+                    f"{verdict}\n\nThat is the story. The daemon goes on serving its page and its figures until you press Ctrl-C."
+                )
 
     def _post_until(self, end: int) -> None:
         events = self._stream.until(end)._asdict()

@@ -126,9 +126,9 @@ def test_the_demo_tells_both_stories(tmp_path):
             ]
             assert found == pytest.approx([precision, prevalence, recall], abs=0.05)
 
-        for phase in ((0.89, 0.5, 0.8), (0.47, 0.1, 0.8), (0.21, 0.1, 0.6)):
+        for phase in ((0.89, 0.5, 0.8), (0.47, 0.1, 0.8), (0.56, 0.5, 0.5)):
             eventually(lambda phase=phase: reaches(*phase))
         running.process.send_signal(signal.SIGINT)
         assert running.process.wait(20) == 0
     story = running.log.read_text()
-    assert story.index("The world changes") < story.index("The detector gets worse")
+    assert story.index("the world changes") < story.index("the detector gets worse")

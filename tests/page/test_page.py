@@ -89,6 +89,7 @@ def test_of_500_detectors_the_broken_one_comes_first(browser, tmp_path):
             expect(rows.first).to_contain_text("rule-77 degraded")
             expect(rows.first).to_contain_text("The detector changed, not the base rate: recall fell")
             fits_every_width(page, "many")
+            expect(page.locator("h2").first).to_have_text("1 of 500 needs a look")
             rows.first.get_by_role("link").click()
             expect(page.locator("h2").first).to_contain_text("rule-77")
 
@@ -111,7 +112,7 @@ def test_users_text_stays_text_and_events_need_the_token(browser, tmp_path):
         for asked in ({"outcome": "fp"}, {"id": "x"}):
             assert running.http.get("/", params=asked, auth=("", "wrong")).status_code == 401
         with opened(browser, f"{running.url}/", http_credentials={"username": "", "password": "open sesame"}) as page:
-            page.get_by_role("link", name=HOSTILE).click()
+            page.get_by_role("link", name=HOSTILE).first.click()
             page.get_by_role("link", name=f"team={HOSTILE}").click()
             expect(page.locator("h2").first).to_contain_text(f"{HOSTILE} team={HOSTILE}")
             for cell in ("misses", "false alerts"):

@@ -25,6 +25,8 @@ OUTCOMES = {
     "ignored": "ignored",
     "pending": "pending",
 }
+# From this rank on, a subject is in no trouble.
+CALM = 5
 _TILES = ("precision", "recall", "prevalence", "false_positive_rate")
 # The charts reach back so many windows.
 _WINDOWS_CHARTED, _LEAST_CHARTED = 10, 2 * DAY
@@ -84,7 +86,7 @@ def state(snapshot: Snapshot, subject: Subject) -> State:
 def ranked(snapshot: Snapshot, window: str, subjects: list[Subject]) -> list[Subject]:
     """Those in trouble first, and then those with the most false alerts."""
     figures = snapshot.windows[window].figures
-    return sorted(subjects, key=lambda each: (min(state(snapshot, each).rank, 5), -figures[each].fp, each.name))
+    return sorted(subjects, key=lambda each: (min(state(snapshot, each).rank, CALM), -figures[each].fp, each.name))
 
 
 def tiles(snapshot: Snapshot, window: str, subject: Subject) -> list[Tile]:

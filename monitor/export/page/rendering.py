@@ -36,6 +36,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     templates.globals.update(phrases=phrases, stories=stories, OUTCOMES=content.OUTCOMES, duration=format_duration)
+    templates.tests["troubled"] = lambda subject, snapshot: content.state(snapshot, subject).rank < content.CALM
     return templates.get_template("page.html")
 
 
@@ -66,7 +67,10 @@ def page(links: Links, details: list[Detail], faults: Sequence[str] = (), is_ove
         fleet=[subject for subject in subjects if subject.segment is None and subject != FLEET] * (len(detectors) > 1),
         is_overview=is_overview,
         faults=faults,
-        notes=[*reject_notes(shown.reject_totals, shown.rejects), *count_notes(shown, window, snapshot.clock)],
+        notes=[
+            *reject_notes(shown.reject_totals, shown.rejects),
+            *count_notes(shown, window, snapshot.clock, details[0].subject == FLEET),
+        ],
         title=partial(title, snapshot),
         state=partial(content.state, snapshot),
         script=script() if is_file and any(detail.charts for detail in details) else None,
