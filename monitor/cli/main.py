@@ -7,16 +7,18 @@ import click
 
 from monitor.cli.backfill import backfill
 from monitor.cli.check import check
+from monitor.cli.compare import compare
 from monitor.cli.demo import demo
 from monitor.cli.init import init
 from monitor.cli.report import report
 from monitor.cli.run import run
 from monitor.cli.simulate import simulate
+from monitor.cli.tune import tune
 from monitor.errors import UserError, printable
 
 
 @click.group(
-    commands=[demo, init, check, run, report, backfill, simulate],
+    commands=[demo, init, check, run, report, backfill, tune, compare, simulate],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="detector-monitor")

@@ -11,10 +11,14 @@ from starlette.routing import Route
 
 from monitor.engine.desk import Desk
 from monitor.errors import UserError
+from monitor.queries.comparison import Compare
+from monitor.queries.curve import Curve
 from monitor.queries.question import Question
+from monitor.queries.redundancy import Redundancy
+from monitor.queries.tuning import Tune
 from monitor.server.access import Access
 
-_KINDS: list[type[Question]] = []
+_KINDS: list[type[Question]] = [Tune, Curve, Compare, Redundancy]
 
 
 def api_routes(desk: Desk, access: Access) -> list[Route]:
