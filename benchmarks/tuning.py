@@ -16,6 +16,7 @@ PROMISE, LEAST_KEPT, MOST_FALSE = 0.9, 0.93, 0.06
 WORLDS = {
     "steady, 20": World(20),
     "steady, 200": World(200),
+    "noisy, 5": World(5, noisy=True),
     "noisy, 20": World(20, noisy=True),
     "noisy, 200": World(200, noisy=True),
     "noisy, 2,000": World(2000, noisy=True),

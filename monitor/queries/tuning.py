@@ -75,6 +75,8 @@ class Tune(Question):
         answer["calibration"] = self._figures(cases.at(threshold))
         answer["current"]["calibration"] = self._figures(cases)
         answer["notes"] += [*doubts.threshold_notes(cases), *doubts.few_days(cases), *self._promises()]
+        if (cases.at(threshold).decisions.alert == cases.decisions.alert).all():
+            answer["notes"].append("Before the split, the current threshold raises the same alerts. It can stay.")
         if self.final:
             del cases
             self._judge(answer, read_cases(view, detector, period.since(split)), threshold)
@@ -134,8 +136,17 @@ class Tune(Question):
             answer["notes"].append(f"The held-out period cannot judge the threshold. {reason}")
             return
         answer["gain"] = asdict(differences(weighed, weighed.at(threshold), self.goal().costs))
+        answer["notes"] += self._shortfalls(answer["test"].get("restated") or answer["test"])
         notes = (note for note in doubts.threshold_notes(held_out) if note not in answer["notes"])
         answer["notes"] += [f"In the held-out period: {note}" for note in notes]
+
+    def _shortfalls(self, figures: Answer) -> Iterator[str]:
+        for name, least in (("recall", self.min_recall), ("precision", self.min_precision)):
+            if least and figures[name] and figures[name]["value"] < least:
+                how = "by more than" if figures[name]["high"] < least else "but within"
+                yield f"The held-out {name} falls short of {least:g}, {how} counting noise."
+        if self.max_alerts_per_day and (figures["alerts_per_day"] or 0) > self.max_alerts_per_day:
+            yield f"The mean held-out day has more than {self.max_alerts_per_day:g} alerts."
 
     def _promises(self) -> Iterator[str]:
         if self.min_precision:

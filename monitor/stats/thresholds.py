@@ -14,6 +14,8 @@ from monitor.times import DAY
 
 FEWEST_INCIDENTS = 10
 _FEWEST_ALERTS = 10
+# Fewer than this say little about how days differ.
+_FEWEST_MISSES = 10
 # How often a promise of recall may be broken.
 _RISK = 0.05
 # The share of later days that may exceed the capacity: that of fitting the second-busiest of 28.
@@ -116,7 +118,8 @@ def _recall(sweep: Sweep, least: float) -> _Limit:
     # The days are compared where the recall is about the one asked for.
     near = max(int(np.count_nonzero(found.mass >= least * incidents.mass.sum())) - 1, 0)
     hits = incidents.score >= sweep.thresholds[near]
-    spread = dispersion(incidents.time, incidents.mass * (hits - np.average(hits, weights=incidents.mass)), 1 - _RISK)
+    residuals = incidents.mass * (hits - np.average(hits, weights=incidents.mass))
+    spread = dispersion(incidents.time, residuals, 1 - _RISK, only_if_evident=lost.n[near] < _FEWEST_MISSES)
 
     # Clopper and Pearson's bound adds one miss. Here it has the mass that a miss would have.
     extra = spread * sweep.cases.miss_mass
