@@ -62,8 +62,12 @@ def redundancy_table(answer: Answer) -> str:
         parts.append(_paragraph(f"Never the only one to catch an incident: {', '.join(redundant)}."))
     if removable:
         parts.append(_paragraph(f"These can go together without losing one: {', '.join(removable)}."))
-    if kept := [name for name in redundant if name not in removable]:
-        parts.append(_paragraph(f"Needed once those are gone, or never reviewed: {', '.join(kept)}."))
+    labelled = {rule["detector"]: rule["tp"] + rule["fp"] for rule in answer["detectors"]}
+    untried = [name for name in redundant if not labelled[name]]
+    if kept := [name for name in redundant if name not in (*removable, *untried)]:
+        parts.append(_paragraph(f"Needed once those are gone: {', '.join(kept)}."))
+    if untried:
+        parts.append(_paragraph(f"No settled alert with a label to judge by: {', '.join(untried)}."))
     return "\n\n".join(parts) + "\n"
 
 

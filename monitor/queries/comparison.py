@@ -1,7 +1,7 @@
 """A champion against a challenger, on the items and incidents that they share."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import ClassVar
 
 import numpy as np
@@ -36,7 +36,10 @@ class Compare(Question):
             raise UserError(f"Both detectors are {self.champion}. Name two different ones.")
         period = periods.settled(view, names, self.window)
         paired, sizes = self._paired(view, period)
-        first, second = paired.first, paired.second
+        if not paired.first.alerts_only and len(times := paired.first.decisions.time):
+            # The challenger may have judged the same items at another time.
+            period = replace(period, first=int(times.min()), last=int(times.max()) + 1)
+        first, second = (replace(cases, days=period.days) for cases in (paired.first, paired.second))
         ours, theirs = first.incidents, second.incidents
         answer: Answer = {"as_of": format_time(view.clock), **period.bounds()}
         if reason := self._obstacle(paired):
@@ -72,7 +75,7 @@ class Compare(Question):
 
     def _obstacle(self, paired: Pair) -> str | None:
         if not len(paired.first.decisions) and not len(paired.second.decisions):
-            return "No settled item was judged by both. Check that they ran on the same traffic, at the same time."
+            return f"No settled item was judged by both. Check that they see the same traffic. {doubts.HOW_TO_SETTLE}"
         for name, unreviewed in zip((self.champion, self.challenger), paired.unreviewed, strict=True):
             if unreviewed:
                 return (

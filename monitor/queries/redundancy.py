@@ -39,9 +39,9 @@ class Redundancy(Question):
 
         caught = sum(catches.values())
         redundant = [rule for rule in rules if caught and not rule["unique"]]
-        # The noisiest go first. One whose alerts nobody reviewed has had no chance to catch anything.
+        # The noisiest go first. One without a labelled alert has had no chance to catch anything.
         in_turn = sorted(redundant, key=lambda rule: (-rule["fp"], rule["detected"], rule["detector"]))
-        removable = _removable([rule["detector"] for rule in in_turn if not alerts[rule["detector"]].blind], catches)
+        removable = _removable([rule["detector"] for rule in in_turn if rule["tp"] + rule["fp"]], catches)
         return {
             "as_of": format_time(view.clock),
             **period.bounds(),

@@ -11,13 +11,14 @@ from monitor.times import DAY
 
 # A gap between two distributions of scores that is large enough to matter, and Kolmogorov's bound at 1 in 1,000.
 _UNEVEN, _BY_CHANCE = 0.15, 1.95
+HOW_TO_SETTLE = "Decisions settle after the horizon. If the files have all confirmations, give a later --as-of."
 _IF_REPORTED = "If every incident gets reported, set `unconfirmed: {alerts: unknown, others: negative}`."
 
 
 def obstacle(cases: Cases) -> str | None:
     """Why no other threshold can be judged."""
     if not len(cases.decisions):
-        return "There are no settled decisions in the period."
+        return f"There are no settled decisions in the period. {HOW_TO_SETTLE}"
     if not np.isfinite(cases.decisions.score).any():
         return "The decisions have no scores, so there is no threshold to move. Map `score` in their source."
     return missing_labels(cases)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.stats.cases import Cases, Flags, Floats, Label
+from monitor.stats.cases import Cases, Flags, Floats, Integers, Label
 from monitor.stats.intervals import Ratio, Sample, share
 
 
@@ -52,15 +52,17 @@ class Sweep:
         """The thresholds are in ascending order."""
         self.cases, self.thresholds = cases, thresholds
         decisions, incidents = cases.decisions, cases.incidents
-        self.tp, self.fn = self._cells(decisions.score, decisions.mass, decisions.positive)
-        self.fp, self.tn = self._cells(decisions.score, decisions.mass, decisions.label == Label.NEGATIVE)
-        self.found, self.lost = self._cells(incidents.score, incidents.mass)
-        self.alerts = self._cells(decisions.score, decisions.weight)[0].mass
+        # How many thresholds each row reaches.
+        ours, theirs = (np.searchsorted(thresholds, rows.score, side="right") for rows in (decisions, incidents))
+        self.tp, self.fn = self._cells(ours, decisions.mass, decisions.positive)
+        self.fp, self.tn = self._cells(ours, decisions.mass, decisions.label == Label.NEGATIVE)
+        self.found, self.lost = self._cells(theirs, incidents.mass)
+        self.alerts = self._cells(ours, decisions.weight)[0].mass
         self._labels = np.bincount(decisions.label, minlength=len(Label))
 
-    def _cells(self, scores: Floats, masses: Floats, rows: Flags | slice = slice(None)) -> tuple[Cell, Cell]:
+    def _cells(self, reached: Integers, masses: Floats, rows: Flags | slice = slice(None)) -> tuple[Cell, Cell]:
         """What reaches each threshold, and what stays below it."""
-        reached, masses = np.searchsorted(self.thresholds, scores[rows], side="right"), masses[rows]
+        reached, masses = reached[rows], masses[rows]
         sums = [
             np.bincount(reached, values, len(self.thresholds) + 1).astype(float)
             for values in (None, masses, np.square(masses))

@@ -38,7 +38,8 @@ def every_threshold(decisions, incidents):
     ("by", "scale"), [*(("id", scale) for scale in SCALES), ("entity", "ties"), ("entity", "tiny")]
 )
 def test_each_goal(tmp_path, by, scale):
-    decisions, confirmations = scored(len(scale), size=500)
+    # The search below knows no dispersion, and these incidents show none.
+    decisions, confirmations = scored(list(SCALES).index(scale), size=500)
     if by == "entity":
         random = Random(1)
         confirmations = [c | {"end": c["start"] + random.choice([0, 3600, 9000])} for c in confirmations]

@@ -5,7 +5,7 @@ from benchmarks import tuning
 from monitor.queries.comparison import Compare
 from monitor.queries.redundancy import Redundancy
 from tests.support.inputs import T0, matrix
-from tests.tuning.asking import joined, scored, viewing
+from tests.tuning.asking import END, joined, scored, viewing
 
 OLD_AND_NEW = Compare(champion="old", challenger="new")
 
@@ -100,11 +100,20 @@ def test_a_second_look_is_paired_with_a_second_look(tmp_path):
     assert (caught["both"], caught["only_champion"]) == (caught["neither"], caught["only_challenger"])
 
 
-@pytest.mark.parametrize("by", ["id", "entity"])
-def test_twins_are_redundant_but_only_one_can_go(tmp_path, by):
+def test_a_challenger_that_judged_later_has_the_same_alerts_a_day(tmp_path):
+    decisions, confirmations = scored(2, 100, [("old", 2)])
+    rescored = [d | {"detector": "new", "time": END} for d in decisions]
+    with viewing(tmp_path, joined(), decisions + rescored, confirmations) as view:
+        answer = OLD_AND_NEW.answer(view)
+    a_day = pytest.approx(sum(d["alert"] for d in decisions) / 20, rel=0.05)
+    assert answer["challenger"]["alerts_per_day"] == answer["champion"]["alerts_per_day"] == a_day
+
+
+@pytest.mark.parametrize("settings", [joined("id"), joined("id", "alerts"), joined("entity", "alerts")])
+def test_twins_are_redundant_but_only_one_can_go(tmp_path, settings):
     counts = [(3, True, "twin noisy"), (2, True, "lone"), (4, None, "noisy"), (1, None, "idle"), (1, True, "")]
     events = cells(*counts, detectors=("twin", "noisy", "lone", "idle"))
-    with viewing(tmp_path, joined(by, "alerts"), *events) as view:
+    with viewing(tmp_path, settings, *events) as view:
         answer = Redundancy().answer(view)
     assert (answer["redundant"], answer["removable"]) == (["idle", "noisy", "twin"], ["noisy", "idle"])
     assert [(rule["detected"], rule["unique"], rule["covered_by"]) for rule in answer["detectors"]] == [

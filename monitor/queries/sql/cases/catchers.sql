@@ -10,10 +10,21 @@ chosen_decisions AS NOT MATERIALIZED (
 ),
 {% include "queries/sql/cases/join.sql" %},
 
+catches AS (
+    {% if join.by == "id" and population == "decisions" %}
+    -- As in a detector's own counts, an incident is then a decision with a true verdict.
+    SELECT id AS incident, name AS detector, time
+    FROM judged
+    WHERE (scope IS NULL OR scope = 'detector') AND alert AND verdict = {{ TRUE }}
+    {% else %}
+    SELECT incident, detector, starts AS time FROM matched WHERE segment IS NULL AND alerted IS NOT NULL
+    {% endif %}
+),
+
 catchers AS (
     SELECT incident, list(DISTINCT detector ORDER BY detector) AS detectors
-    FROM matched
-    WHERE segment IS NULL AND alerted IS NOT NULL AND starts >= {{ start }} AND starts < {{ end }}
+    FROM catches
+    WHERE time >= {{ start }} AND time < {{ end }}
     GROUP BY incident
 )
 
