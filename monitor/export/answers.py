@@ -51,6 +51,8 @@ def difference_rows(found: Answer) -> Iterator[list[str]]:
     for name in ("recall", "precision", "cost"):
         if difference := found.get(name):
             chance = "p < 0.001" if difference["p_value"] < 0.001 else f"p = {difference['p_value']:.2g}"
+            if not difference["direction"] and difference["p_value"] < 0.05:
+                chance += ", and with two tests it takes 0.025"
             standing = "more than noise" if difference["direction"] else "may be noise"
             yield [f"  {name}", _size(name, difference), f"{standing} ({chance})"]
 

@@ -9,7 +9,7 @@ from monitor.export.table import _columns
 from monitor.queries.question import Answer
 
 _LIMITS = {
-    "max_alerts_per_day": "at most {:g} alerts a day",
+    "max_alerts_per_day": "at most {:g} alerts a day, on busy days too",
     "min_recall": "a recall of {:g} or more, with 95% confidence",
     "min_precision": "a precision of {:g} or more",
     "cost_fp": "the least cost, at {:g} a false alert",

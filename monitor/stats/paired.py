@@ -9,7 +9,8 @@ from scipy.special import betainc, ndtr, ndtri
 
 from monitor.stats.cases import Cases, Floats, Integers, Label
 from monitor.stats.dispersion import dispersion
-from monitor.stats.sweep import Costs
+from monitor.stats.intervals import Ratio
+from monitor.stats.sweep import Costs, as_alerted
 
 _Z = float(ndtri(0.975))
 _RISK = 0.05
@@ -51,14 +52,16 @@ def differences(first: Cases, second: Cases, costs: Costs | None = None, least_u
     elif directions - {0}:
         verdict = "better" if 1 in directions else "worse"
     else:
-        verdict = "alike" if _slight(recall) and _slight(precision) else "too_few"
+        levels = as_alerted(first)
+        verdict = "alike" if _slight(recall, levels.recall) and _slight(precision, levels.precision) else "too_few"
     return Differences(recall, precision, cost, verdict)
 
 
-def _slight(difference: Difference | None) -> bool:
-    if difference is None or difference.low is None or difference.high is None:
+def _slight(difference: Difference | None, level: Ratio | None) -> bool:
+    if difference is None or difference.low is None or difference.high is None or level is None:
         return False
-    return max(-difference.low, difference.high) < SLIGHT
+    # Two points are much where there are only four.
+    return max(-difference.low, difference.high) < min(SLIGHT, level.value / 4)
 
 
 def _recall(first: Cases, second: Cases, least_unit: float, risk: float) -> Difference | None:

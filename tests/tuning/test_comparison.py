@@ -52,6 +52,7 @@ def test_the_joint_cells(tmp_path, by, population):
     [
         ([(3, True, "new"), (5, True, "old new")], "too_few"),
         ([(200, True, "old new"), (50, None, "old new")], "alike"),
+        ([(4, True, "old new"), (3, True, "new"), (300, None, "old new"), (300, True, "")], "too_few"),
         ([(40, True, "old new"), (20, True, "new"), (90, None, "new")], "trade_off"),
         ([(40, True, "old new"), (40, None, "new")], "worse"),
     ],
