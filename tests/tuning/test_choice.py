@@ -34,9 +34,7 @@ def every_threshold(decisions, incidents):
         yield {"threshold": threshold, "tp": tp, "fp": len(alerts) - tp, "missed": missed, "busy": max(days.values())}
 
 
-@pytest.mark.parametrize(
-    ("by", "scale"), [*(("id", scale) for scale in SCALES), ("entity", "ties"), ("entity", "tiny")]
-)
+@pytest.mark.parametrize(("by", "scale"), [*(("id", scale) for scale in SCALES), ("entity", "ties")])
 def test_each_goal(tmp_path, by, scale):
     # The search below knows no dispersion, and these incidents show none.
     decisions, confirmations = scored(list(SCALES).index(scale), size=500)

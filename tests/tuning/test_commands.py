@@ -16,7 +16,7 @@ def test_a_daemon_and_its_state_answer_as_files_do(tmp_path, by):
     sources = {kind: [{"http": f"/{kind}"}] for kind in EVENTS}
     config = write_settings(tmp_path, joined(by) | sources | {"clock": "events", "listen": "127.0.0.1:0"})
     files = [part for kind in EVENTS for part in (f"--{kind}", tmp_path / kind)]
-    questions = [["tune", config, *TUNE], ["compare", config, "old", "new"], ["compare", config]]
+    questions = [["tune", config, *TUNE], ["compare", config, "old", "new"]]
     expected = [answer_of(*question, *files) for question in questions]
     assert (expected[0]["gain"]["verdict"], expected[1]["verdict"]) == ("better", "better")
 
@@ -25,10 +25,11 @@ def test_a_daemon_and_its_state_answer_as_files_do(tmp_path, by):
             running.http.post(f"/{kind}", json=events).raise_for_status()
 
         def check():
-            assert answer_of(*questions[2]) == expected[2]
+            assert running.http.get("/api/compare?champion=old&challenger=new").json() == expected[1]
 
         eventually(check)
-        assert [answer_of(*question) for question in questions[:2]] == expected[:2]
+        assert [answer_of(*question) for question in questions] == expected
+        assert "can go together without losing one: old." in monitor("compare", config).out
         assert running.http.get("/api/curve", params={"detector": "new", "window": "7d"}).json()["points"]
         assert running.http.get("/api/tune", params={"min_recall": 2}).status_code == 400
         assert "The decisions have: new, old." in monitor("compare", config, "old", "nwe").err

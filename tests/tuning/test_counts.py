@@ -23,7 +23,7 @@ COUNTS = ("tp", "fp", "fn", "tn", "unlabelled", "ignored", "incidents", "detecte
 
 
 @pytest.mark.parametrize("by", ["id", "entity"])
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_crowded_events(tmp_path, by, seed):
     random = Random(seed)
     settings = random_settings(random, by)

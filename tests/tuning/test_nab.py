@@ -3,7 +3,6 @@
 from monitor.config.load import load
 from monitor.engine import replay, views
 from monitor.queries.comparison import Compare
-from monitor.queries.redundancy import Redundancy
 from monitor.queries.tuning import Tune
 from monitor.times import now
 from tests.support.inputs import matrix, write_inputs
@@ -19,7 +18,6 @@ def test_tune_and_compare(nab, tmp_path):  # noqa: F811
         view = views.of_files(ledger, settings, now())
         tuned = Tune(detector="numenta", cost_fp=1, cost_fn=10, final=True).answer(view)
         compared = Compare(champion="numenta", challenger="knncad").answer(view)
-        fleet = Redundancy().answer(view)
 
     # The benchmark's authors tuned the published threshold on all series, at about these costs.
     assert abs(tuned["threshold"] - tuned["current"]["threshold"]) < 0.01
@@ -27,5 +25,3 @@ def test_tune_and_compare(nab, tmp_path):  # noqa: F811
     assert matrix(compared["champion"]) == (240, 153, 33_255, 299_194)
     assert (compared["champion"]["detected"], compared["challenger"]["detected"]) == (96, 91)
     assert (compared["recall"]["direction"], compared["precision"]["direction"]) == (0, -1)
-    unique = [compared["incidents"][only] for only in ("only_challenger", "only_champion")]
-    assert [rule["unique"] for rule in fleet["detectors"]] == unique

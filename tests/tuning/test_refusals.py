@@ -2,6 +2,8 @@
 
 import pytest
 
+from monitor.errors import UserError
+from monitor.queries import cases
 from monitor.queries.curve import Curve
 from monitor.queries.tuning import Tune
 from tests.tuning.asking import joined, scored, viewing
@@ -59,3 +61,11 @@ def test_labels_on_only_the_best_non_alerts_are_doubted(tmp_path):
     with viewing(tmp_path, joined(unconfirmed="unknown"), DECISIONS, reviewed) as view:
         [note] = Tune(cost_fp=1, cost_fn=5).answer(view)["notes"]
     assert note.startswith("The non-alerts with a label have other scores")
+
+
+def test_more_decisions_than_memory_allows_for(tmp_path, monkeypatch):
+    with viewing(tmp_path, joined(), DECISIONS, CONFIRMATIONS) as view:
+        monkeypatch.setattr(cases, "_MEMORY_FOR_A_DECISION", view.settings.memory // 400)
+        with pytest.raises(UserError, match="500 decisions in the period, and `memory` allows for 400"):
+            Curve().answer(view)
+        assert Curve(window="7d").answer(view)["points"]
