@@ -7,6 +7,7 @@ import click
 
 from monitor.cli.backfill import backfill
 from monitor.cli.check import check
+from monitor.cli.compare import compare
 from monitor.cli.demo import demo
 from monitor.cli.events import events
 from monitor.cli.explain import explain
@@ -15,11 +16,12 @@ from monitor.cli.orders import accept, release
 from monitor.cli.report import report
 from monitor.cli.run import run
 from monitor.cli.simulate import simulate
+from monitor.cli.tune import tune
 from monitor.errors import UserError, printable
 
 
 @click.group(
-    commands=[accept, release, demo, init, check, run, report, backfill, explain, events, simulate],
+    commands=[accept, release, demo, init, check, run, report, backfill, explain, events, tune, compare, simulate],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="detector-monitor")

@@ -108,7 +108,11 @@ def joined(alarms: Iterable[Alarm]) -> list[Alarm]:
         if last and (last.metric, last.direction) == (alarm.metric, alarm.direction) and alarm.fired <= last.cleared:
             # The one that lasts has seen more.
             lasting = max(last, alarm, key=lambda each: each.cleared)
-            shift, cause, parts = lasting.shift, lasting.cause or last.cause, max(last.stands_for, alarm.stands_for)
+            shift, cause, parts = (
+                lasting.shift,
+                lasting.cause or last.cause or alarm.cause,
+                max(last.stands_for, alarm.stands_for),
+            )
             result[-1] = replace(last, cleared=lasting.cleared, shift=shift, cause=cause, stands_for=parts)
         else:
             result.append(alarm)

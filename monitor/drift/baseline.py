@@ -71,7 +71,9 @@ def baseline_of(watches: Mapping[str, Watch], plan: Plan, stated: dict[str, floa
     labelled = [watch for name, watch in known.items() if name not in _UNLABELLED] or list(known.values())
     end = max(watch.normals[-1][0] for watch in labelled)
     axis = labelled[0].series.axis
-    shared = axis.within(plan.start, end) & np.all([watch.calm for watch in labelled], axis=0)
+    shared = axis.within(plan.start, end) & np.all(
+        [each.calm | (name in stated) for name, each in known.items() if name not in _UNLABELLED], axis=0
+    )
     levels = {}
     for name, watch in known.items():
         own = axis.within(plan.start, watch.normals[-1][0]) & watch.calm

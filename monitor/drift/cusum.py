@@ -35,8 +35,10 @@ def gradual(series: Series, normal: Normal, shift: float, peers: int) -> Floats:
     """
     # A noisy series is watched for a larger shift, and a normal from few days is trusted less.
     daily = max(normal.daily, _LEAST_DAILY) * max(np.sqrt(28 / normal.days), 1)
-    shift = np.sign(shift) * max(abs(shift), min(3 * np.sqrt(daily), _BURST))
-    odds = normal.odds(series) + np.sign(shift) * (_DOUBT * normal.error + normal.unseen)
+    size = max(abs(shift), min(3 * np.sqrt(daily), _BURST), 2 * normal.error)
+    # A normal level that is off by chance stays off, so a lasting alarm must take more than twice its error.
+    doubt = max(_DOUBT * normal.error, 2.4 * normal.error - size / 4) + normal.unseen
+    shift, odds = np.sign(shift) * size, normal.odds(series) + np.sign(shift) * doubt
     share = expit(odds)
     x = bounded(series.x, series.n, odds - 2 * abs(shift), odds + 2 * abs(shift), series.lump)
     # However many records a day has, it tells no more than its spread allows.

@@ -15,7 +15,9 @@ _LEAST_HOURS = 48
 _LEAST_VERDICTS = 30
 # An hour with less than the first share of its verdicts in is forecast, from the hours with less than the second.
 _TOO_YOUNG, _POOLED = 0.1, 0.25
-_TRIALS = 60
+_MOST_OVERTURNED = 0.02
+# At a time of the week when less than this share of what the curve expects is usually in, there is no estimate.
+_LEAST_DUE = 0.3
 
 
 class ToCome(NamedTuple):
@@ -45,10 +47,20 @@ class Development:
         """None until the delays are known up to the horizon."""
         axis, edge = history.axis, timing.until(needs_labels=True)
         sizes = history.of("decision", alert, {"true", "false", "none"}).weight
-        reference = np.flatnonzero(axis.within(edge - _REFERENCE, edge) & timing.untainted(axis))
+        reference = np.flatnonzero(axis.within(edge - _REFERENCE, edge))
+        # Another week's hour stands in for one that lost confirmations, so that the weeks stay in step.
+        intact = timing.untainted(axis)[reference]
+        for weeks in (1, 2, 3):
+            other = np.roll(np.arange(len(reference)), 168 * weeks)
+            reference, intact = np.where(intact, reference, reference[other]), intact | intact[other]
+        reference = reference[intact]
         reference = reference[np.argmax(sizes[reference] > 0) :] if len(reference) else reference
         verdicts = history.of("decision", alert, {outcome})
-        if len(reference) < _LEAST_HOURS or verdicts.n[reference].sum() < _LEAST_VERDICTS:
+        if (
+            timing.overturned > _MOST_OVERTURNED
+            or len(reference) < _LEAST_HOURS
+            or verdicts.n[reference].sum() < _LEAST_VERDICTS
+        ):
             return None
         bins = int(bin_of(np.array(timing.horizon))) + 1
         triangle = history.triangle(alert, {outcome}, bins)
@@ -59,6 +71,8 @@ class Development:
         ages = np.where(axis.ends <= edge, bins, bin_of(timing.heard - axis.ends))
         weight = verdicts.weight_squared[reference].sum() / total[-1]
         pending = np.flatnonzero((axis.ends > edge) & (axis.starts <= timing.clock))
+        if not len(pending):
+            return None
         return cls(axis.starts, sizes, triangle, ages, total / total[-1], weight, reference, pending)
 
     def to_come(self, since: int) -> ToCome:
@@ -66,11 +80,13 @@ class Development:
         hours, shares = self.pending, self.curve[self.ages[self.pending]]
         inside = np.clip((self.starts[hours] + HOUR - since) / HOUR, 0, 1)
         final, counting = self._final(hours[np.newaxis], inside)
-        trials = self._trials(len(hours))
+        trials = self._trials(hours)
         tried, tried_counting = self._final(trials, inside)
-        truth = self.triangle[trials, -1]
-        beyond_counting = max(np.mean(((tried - truth) @ inside) ** 2) - tried_counting.mean(), 0)
-        growth = float(final[0] @ inside) / max(float(np.mean(truth @ inside)), 1e-9)
+        truths = self.triangle[trials, -1] @ inside
+        due, errors = _calendar(tried @ inside, truths)
+        final, counting = final / max(due, _LEAST_DUE), counting / max(due, _LEAST_DUE) ** 2
+        beyond_counting = max(errors - tried_counting.mean() / max(due, _LEAST_DUE) ** 2, 0)
+        growth = float(final[0] @ inside) / max(float(truths.mean()), 1e-9)
 
         # Each half day of the reference pulls the curve its own way.
         parts = np.add.reduceat(self.triangle[self.reference], np.arange(0, len(self.reference), 12))
@@ -81,13 +97,15 @@ class Development:
         return ToCome(
             max(float((final[0] - self.triangle[hours, -1]) @ inside), 0),
             float(stdtrit(len(parts) - 1, 0.98) * np.sqrt(variance)),
-            float(divided(self.sizes[hours] * shares @ inside, self.sizes[hours] @ inside, 1)),
+            float(divided(self.sizes[hours] * shares @ inside, self.sizes[hours] @ inside, 1)) * (due >= _LEAST_DUE),
         )
 
-    def _trials(self, length: int) -> Times:
-        """Rows of consecutive reference hours."""
-        firsts = np.arange(0, len(self.reference), max(len(self.reference) // _TRIALS, 1) | 1)
-        rows: Times = self.reference.take(np.add.outer(firsts, np.arange(length)), mode="wrap")
+    def _trials(self, hours: Times) -> Times:
+        """For each day of the reference, its hours at the same times of day. Every seventh row is the same weekday."""
+        length = len(self.reference)
+        cycle = length // 168 * 168 or length // 24 * 24
+        behind = (self.starts[self.pending[0]] - self.starts[hours]) // HOUR - 1
+        rows: Times = self.reference[::-1][np.add.outer(np.arange(0, cycle, 24), behind) % cycle]
         return rows
 
     def _final(self, rows: Times, inside: Floats) -> tuple[Floats, Floats]:
@@ -116,10 +134,10 @@ class Development:
         halves = np.maximum(np.searchsorted(self.curve, self.curve[self.ages] / 2, side="right") - 1, 0)
         ratios = divided(self.curve[halves], self.curve[self.ages])
         telling = np.flatnonzero((self.curve[self.ages] >= _TOO_YOUNG) & (ratios > 0.05))
-        telling = telling[telling >= self.reference[0]]
+        telling = telling[telling >= self.reference.min()]
         for length in (24, 48, 96, 192) if len(telling) else ():
             hours = telling[-length:]
-            rows = np.vstack([hours, self._trials(len(hours))])
+            rows = np.vstack([hours, self._trials(hours)])
             so_far = self.triangle[rows, self.ages[hours]]
             expected = np.maximum(so_far @ ratios[hours], 1e-9)
             strays = self.triangle[rows, halves[hours]].sum(axis=1) / expected - 1
@@ -130,3 +148,21 @@ class Development:
             if abs(strays[0]) > max(0.05, 3.3 * error):
                 return True
         return False
+
+
+def _calendar(tried: Floats, truths: Floats) -> tuple[float, float]:
+    """How much of the truth the method finds at this time of the week, and its variance once that is allowed for.
+
+    People confirm in office hours, and exports come at night. Both are rows of `_trials`.
+    """
+    weeks, usual = len(tried) // 7, max(truths.mean(), 1e-9)
+    misses = (tried - truths) / usual
+    bias, variance, size = misses.mean(), misses.var(ddof=1), len(misses)
+    if weeks > 1:
+        by_weekday = misses.reshape(weeks, 7)
+        within = by_weekday.var(axis=0, ddof=1).mean()
+        if variance > 2 * within and truths[::7].sum():
+            bias, variance, size = tried[::7].sum() / truths[::7].sum() - 1, within, weeks
+    # Only as much of it as stands out from the noise is corrected.
+    due = 1 + bias * max(1 - 3 * variance / size / max(bias**2, 1e-12), 0)
+    return float(due), float((variance * (1 + 1 / size) + (1 + bias - due) ** 2) * (usual / max(due, _LEAST_DUE)) ** 2)

@@ -9,7 +9,7 @@ from monitor.config.settings import Settings
 from monitor.drift.development import Development, ToCome
 from monitor.drift.history import Floats
 from monitor.drift.series import Histories
-from monitor.drift.timing import Timing
+from monitor.drift.timing import MOST_INCOMPLETE, Timing
 from monitor.stats.intervals import Ratio
 from monitor.stats.sides import Side
 from monitor.stats.tally import Tally
@@ -21,8 +21,6 @@ ESTIMATED = ("precision", "recall", "prevalence")
 _LEAST_SHARE_IN = 0.08
 # Scaling up a handful of misses is worse than not estimating.
 _LEAST_MISSES = 10
-# The share of the pending hours that may have lost confirmations to a gap.
-_MOST_TAINTED = 0.05
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Estimator:
             for outcome in (("true",) if silence == "negative" else ("true", "false"))
         }
         lacking = replace(timing, clock=timing.heard).incomplete(self._edge, timing.heard)
-        self._is_withdrawn = lacking > _MOST_TAINTED or any(
+        self._is_withdrawn = lacking > MOST_INCOMPLETE or any(
             development.has_changed for development in self._developments.values() if development
         )
 
@@ -82,7 +80,9 @@ class Estimator:
             return None
         side = Side.of(counted, alert, self._silences[alert])
         coming = [each.to_come(since) for each in developments if each]
-        if not side.labelled or (since >= self._edge and min(each.share_in for each in coming) < _LEAST_SHARE_IN):
+        if not side.labelled or min(each.share_in for each in coming) < (
+            _LEAST_SHARE_IN if since >= self._edge else 1e-9
+        ):
             return None
         true = _final(side.positive, coming[0])
         if not alert and coming[0].share_in < 0.5 and since >= self._edge and side.positive.n < _LEAST_MISSES:

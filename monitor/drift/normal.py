@@ -12,7 +12,7 @@ from monitor.times import DAY
 _WEEK = np.arange(168)
 # Classes for the hours of the week: by hour of the day, by day, and by blocks of four hours.
 _HOURS, _DAYS, _BLOCKS = _WEEK % 24, _WEEK // 24, _WEEK // 4
-_LEAST_RECORDS = 10
+_LEAST_HOURS, _LEAST_DAYS = 20, 8
 # A burst counts for no more than this, in log odds, beyond the counting noise.
 _REACH = 2 * np.log(1.5)
 
@@ -62,11 +62,17 @@ def bounded(x: Floats, n: Floats, low: Floats, high: Floats, lump: Floats | floa
     return clipped
 
 
+def _is_enough(series: Series, periods: Flags) -> bool:
+    """However many records a few storms have, they are a few cases."""
+    busy = series.axis.starts[periods & ((series.x if series.is_count else series.n) > 0)]
+    return len(busy) >= _LEAST_HOURS or len(np.unique(busy // DAY)) >= _LEAST_DAYS
+
+
 def fit(series: Series, periods: Flags) -> Normal | None:
     """From whole hours. None where they hold too little."""
     at = np.flatnonzero(periods & (series.n > 0))
     raw, n, hours = series.x[at], series.n[at], series.axis.hour_of_week[at]
-    if (raw if series.is_count else n).sum() < _LEAST_RECORDS:
+    if not _is_enough(series, periods):
         return None
     offset, lump = (np.broadcast_to(each, len(periods))[at] for each in (series.offset, series.lump))
     days = np.unique((series.axis.starts[at] - series.axis.starts[at[0]]) // DAY, return_inverse=True)[1]
@@ -114,9 +120,9 @@ def fit(series: Series, periods: Flags) -> Normal | None:
 
 def relevelled(normal: Normal, series: Series, periods: Flags) -> Normal | None:
     """The same pattern and noise, at the level of these periods."""
-    x, n = series.x[periods], series.n[periods]
-    if (x if series.is_count else n).sum() < _LEAST_RECORDS:
+    if not _is_enough(series, periods):
         return None
+    x, n = series.x[periods], series.n[periods]
     moved = replace(normal, level=normal.level + _level(x, n, normal.odds(series)[periods]), error=0.0)
     deviation = moved.deviation(series, periods)
     return replace(moved, error=deviation[1]) if deviation else None

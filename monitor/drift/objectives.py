@@ -7,15 +7,12 @@ from scipy.special import gammaincinv
 
 from monitor.config.expectations import Objective
 from monitor.drift.baseline import Baseline
-from monitor.drift.timing import Timing
+from monitor.drift.timing import MOST_INCOMPLETE, Timing
 from monitor.stats.figures import figures
 from monitor.stats.intervals import Ratio
 from monitor.stats.subjects import WindowCounts
 from monitor.stats.tally import Subject
 from monitor.times import DAY
-
-# A window that lacks confirmations for more of its length than this breaches nothing.
-_MOST_INCOMPLETE = 0.05
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ def standings(
     """Alerts need no labels, so they are counted in the `latest` window, which ends at the clock."""
     spreads = baseline.spreads if baseline else {}
     known = figures(settled.evidence(subject), settled.settings, spreads)
-    is_whole = timing.incomplete(max(settled.start, settled.since), settled.end) <= _MOST_INCOMPLETE
+    is_whole = timing.incomplete(max(settled.start, settled.since), settled.end) <= MOST_INCOMPLETE
     result = {}
     for name, target in objective.targets.items():
         if name == "max_alerts_per_day":

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.drift.history import Floats, Times, bin_start, divided
+from monitor.drift.history import Flags, Floats, Times, bin_start, divided
 from monitor.times import DAY, HOUR, MINUTE
 
 # A silence is implausible once this many minutes of it would usually have had a confirmation,
@@ -23,26 +23,42 @@ class Gap(NamedTuple):
     end: int | None
 
 
-def gaps(source: str, heard: Times, decided: Times, clock: int, limit: int | None = None) -> list[Gap]:
-    """`heard` and `decided` are the minutes with a confirmation and with a decision. A `limit` replaces the habits."""
-    heard = heard[heard <= clock]
-    if not len(heard):
+def implausible(source: str, heard: Times, decided: Times, clock: int) -> list[Gap]:
+    """`heard` and `decided` are the minutes with a confirmation and with a decision."""
+    if len(heard) < _LEAST_HISTORY:
         return []
-    starts, ends = heard + MINUTE, np.append(heard[1:], clock)
-    if limit is not None:
-        is_gap = ends - starts > limit
-    elif len(heard) < _LEAST_HISTORY or not len(decided):
+    minutes = np.arange(heard[0], clock + MINUTE, MINUTE)
+    expected = np.append(0, np.cumsum(_habit(minutes, heard) * _flowing(minutes, decided)))
+    starts, ends = ((times - heard[0]) // MINUTE for times in (heard + MINUTE, np.append(heard[1:], clock)))
+    missing = expected[ends] - expected[starts]
+    # The few longest may be earlier stalls.
+    usual = np.sort(missing[:-1])[-min(3 + (heard[-1] - heard[0]) // (30 * DAY), len(missing) // 2)]
+    return _gaps(source, heard, missing > max(_LEAST_MISSING, _TIMES_THE_USUAL * usual))
+
+
+def longer_than(source: str, heard: Times, limit: int, until: int) -> list[Gap]:
+    return _gaps(source, heard, np.append(heard[1:], until) - heard > limit + MINUTE)
+
+
+def beat(heard: Times) -> int | None:
+    """For a feed that speaks at regular times, its usual long pause, such as a weekend."""
+    pauses = np.diff(heard)
+    is_regular = len(pauses) >= 4 and np.mean(np.abs(pauses / np.median(pauses) - 1) < 0.15) >= 0.6
+    return int(np.sort(pauses)[-2]) if is_regular else None
+
+
+def volume_gaps(source: str, heard: Times, last_decision: int) -> list[Gap]:
+    """A count is dated at the start of its period, so it is overdue only once another period has passed."""
+    if len(heard) < 5:
         return []
-    else:
-        minutes = np.arange(heard[0], clock + MINUTE, MINUTE)
-        expected = np.append(0, np.cumsum(_habit(minutes, heard) * _flowing(minutes, decided)))
-        missing = expected[(ends - heard[0]) // MINUTE] - expected[(starts - heard[0]) // MINUTE]
-        # The few longest may be earlier stalls.
-        usual = np.sort(missing[:-1])[-min(3 + (heard[-1] - heard[0]) // (30 * DAY), len(missing) // 2)]
-        is_gap = missing > max(_LEAST_MISSING, _TIMES_THE_USUAL * usual)
-    return [
-        Gap(source, int(starts[at]), int(ends[at]) if at < len(heard) - 1 else None) for at in np.flatnonzero(is_gap)
-    ]
+    pauses = np.sort(np.diff(heard))
+    gaps = longer_than(source, heard, max(3 * int(pauses[-2]), HOUR), last_decision)
+    return [gap._replace(start=gap.start - MINUTE + int(np.median(pauses))) for gap in gaps]
+
+
+def _gaps(source: str, heard: Times, follows: Flags) -> list[Gap]:
+    ends = [*heard[1:].tolist(), None]
+    return [Gap(source, int(heard[at]) + MINUTE, ends[at]) for at in np.flatnonzero(follows)]
 
 
 def _habit(minutes: Times, heard: Times) -> Floats:

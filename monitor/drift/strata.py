@@ -60,6 +60,9 @@ class Stratum:
             weight = divided(axis.trailing(cell.weight_squared, _RECENT), axis.trailing(cell.weight, _RECENT), usual)
             return Seen(cell.weight / weight, weight * label_scale)
 
+        if not alert and not negative.n.any() and 2 * positive.n.sum() < (hidden.n + shown.n).sum():
+            # Its few labels are all incidents, so they are no sample of it.
+            labelled = lately = np.zeros(len(axis))
         blind = (size > 0) & (labelled < 1e-9)
         return cls(history, seen(positive), seen(negative), size, label_scale, blind, blind & (lately < 1e-9))
 

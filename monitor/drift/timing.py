@@ -8,9 +8,13 @@ from monitor.drift.history import Axis, Flags, bin_of
 from monitor.drift.series import Series
 from monitor.times import HOUR
 
+# A span is compared with nothing if a gap took confirmations from more of it than this.
+MOST_INCOMPLETE = 0.05
 # The early looks, as parts of the horizon.
 _EARLY = (256, 64, 16, 4)
 _EARLIEST = 2 * HOUR
+# Verdicts that will be taken back look like a rise in prevalence.
+_MOST_OVERTURNED = 0.08
 
 
 @dataclass(frozen=True)
@@ -22,12 +26,16 @@ class Timing:
     heard: int
     # The spans of decisions whose confirmations fell, in part, into a gap in their feed.
     tainted: tuple[tuple[int, int], ...] = ()
+    # The share of true verdicts that are later taken back. The counts keep only the last word.
+    overturned: float = 0.0
 
     def until(self, needs_labels: bool) -> int:
         return self.heard - self.horizon if needs_labels else self.decided
 
     @property
     def early_bins(self) -> list[int]:
+        if self.overturned > _MOST_OVERTURNED:
+            return []
         ages = np.array([self.horizon // part for part in _EARLY if self.horizon // part >= _EARLIEST], np.int64)
         return [int(each) for each in bin_of(ages)]
 

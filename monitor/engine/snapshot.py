@@ -7,6 +7,7 @@ from monitor.config.settings import Settings
 from monitor.decode.reasons import Reject
 from monitor.drift.alarms import Alarm
 from monitor.drift.causes import Attribution, attribute
+from monitor.drift.timing import MOST_INCOMPLETE
 from monitor.events import SEGMENT_SEPARATOR
 from monitor.ledger.windows import Extent
 from monitor.queries.outlook import Findings, Outlook
@@ -85,13 +86,14 @@ def take(
     windows = {}
     for name, counts in zip(lengths, settled, strict=True):
         rows, attributions = {}, {}
+        start = min(max(counts.start, counts.since), edge)
+        incomplete = outlook.timing.incomplete(start, edge) if outlook else 0
         for subject in counts.subjects(pending.tallies):
             baseline = findings[subject].baseline
             rows[subject] = figures(counts.evidence(subject), settings, baseline.spreads if baseline else None)
-            if baseline:
+            if baseline and incomplete <= MOST_INCOMPLETE:
                 attributions[subject] = attribute(findings[subject].causes.get(name), baseline.levels, rows[subject])
-        start = min(max(counts.start, counts.since), edge)
-        windows[name] = Window(start, rows, attributions, outlook.timing.incomplete(start, edge) if outlook else 0)
+        windows[name] = Window(start, rows, attributions, incomplete)
     subjects = dict.fromkeys(subject for window in windows.values() for subject in window.figures)
     return Snapshot(
         settings,

@@ -106,7 +106,9 @@ DAEMON = {
     "horizon_seconds": Metric((), "How long a confirmation may take."),
     "alarms_timestamp_seconds": Metric((), "The clock time of the latest alarms, causes, estimates and objectives."),
     "held_seconds": Metric((), "How far a silent feed of confirmations holds the edge back."),
-    "confirmations_stalled": Metric(("source",), "1 if the feed is implausibly silent, and overdue as well."),
+    "confirmations_stalled": Metric(
+        ("source",), "1 if a feed of confirmations or volume is implausibly silent, and overdue as well."
+    ),
     "confirmation_silence_seconds": Metric(("source",), "Clock time since its latest confirmation or heartbeat."),
     "window_incomplete_ratio": Metric(
         ("window",), "Share of the window whose confirmations fell into a gap in their feed."

@@ -11,6 +11,7 @@ from monitor.engine.snapshot import Snapshot
 from monitor.engine.status import Status
 from monitor.export import catalog
 from monitor.export.samples import Sample, subject_samples
+from monitor.queries.silences import awaited
 from monitor.stats.tally import Subject
 from monitor.times import SECOND
 
@@ -67,7 +68,7 @@ class StatusCollector(Collector):
             yield "alarms_timestamp_seconds", (), snapshot.surveyed and snapshot.surveyed / SECOND
             quiet = snapshot.silences
             yield "held_seconds", (), (status.clock - quiet.heard) / SECOND if quiet.is_holding else 0
-            for name in (feed.name for feed in self._settings.feeds if feed.kind == "confirmations"):
+            for name in awaited(self._settings):
                 yield "confirmations_stalled", (name,), name in quiet.stalled
                 if name in quiet.latest:
                     yield "confirmation_silence_seconds", (name,), (status.clock - quiet.latest[name]) / SECOND
@@ -96,7 +97,7 @@ def _by_importance(snapshot: Snapshot) -> list[Subject]:
 
     def rank(subject: Subject) -> tuple[bool, bool, bool, int]:
         rows = [window.figures[subject] for window in snapshot.windows.values() if subject in window.figures]
-        busy = max(row.tp + row.fp + (row.fn or 0) + (row.tn or 0) + row.unlabelled for row in rows)
+        busy = max(row.decisions for row in rows)
         breaches = [each for each in snapshot.findings[subject].objectives.values() if each.breached]
         is_calm, busy = not snapshot.active_alarms(subject) and not breaches, busy + snapshot.pending[subject].decisions
         return subject.scope == "detector", is_calm, subject.segment is not None, -busy

@@ -70,7 +70,7 @@ def count_notes(snapshot: Snapshot, window: str, as_of: int, shows_combined: boo
         yield "A detector has no recall until `covers` says which incidents it answers for."
     if fleet.incidents and fleet.recall is None:
         yield (
-            "Recall is undefined, because alerts or non-alerts have no labels. If every incident gets reported, "
+            "Recall is undefined, because alerts or non-alerts have no labels, or only those of incidents. If every incident gets reported, "
             "say so with `unconfirmed: {alerts: unknown, others: negative}`."
         )
 
@@ -79,15 +79,15 @@ def _gap_notes(snapshot: Snapshot) -> Iterator[str]:
     for gap in snapshot.silences.gaps[-_MOST_GAPS:]:
         if gap.end:
             silence = f"was implausibly silent from {moment(gap.start)} to {moment(gap.end)}"
-            effect = "If confirmations were lost, true alerts of that time count as false. They raise no alarm."
+            effect = "If records were lost, the figures of that time are wrong. They raise no alarm."
         elif snapshot.edge <= snapshot.settings.edge(gap.start):
             silence = f"has been implausibly silent since {moment(gap.start)}"
             effect = "Nothing settles past that until it sends data or a heartbeat, or until `monitor release`."
         else:
             silence = f"has nothing after {moment(gap.start)}, though the decisions go on"
             effect = (
-                "If it was cut off there, later true alerts count as false: "
-                f"report with `--as-of {format_time(gap.start)}`. They raise no alarm."
+                "If it was cut off there, the later figures are wrong: "
+                f"report with `--as-of {format_time(gap.start)}`. They raise no alarm. If it is complete, give it a long `max_silence`."
             )
         yield printable(f"{gap.source} {silence}. {effect}")
     is_silent = any(findings.is_silent for findings in snapshot.findings.values())

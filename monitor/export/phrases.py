@@ -22,7 +22,7 @@ def percent(share: float, digits: int | None = None) -> str:
     return f"{share * 100:.{digits}f}"
 
 
-def _with_counts(ratio: Ratio, counts: str) -> str:
+def with_counts(ratio: Ratio, counts: str) -> str:
     digits = 0 if ratio.high - ratio.low >= 0.1 else 1
     return f"{percent(ratio.value, 1)}% ({counts}; {percent(ratio.low, digits)}-{percent(ratio.high, digits)}%)"
 
@@ -34,7 +34,7 @@ def ratio(figures: Figures, name: str, nouns: bool = True) -> str | None:
         return None
     tp, fp, fn, tn = figures.tp, figures.fp, figures.fn or 0, figures.tn or 0
     if name == "f1":
-        return _with_counts(value, "of the two above")
+        return with_counts(value, "of the two above")
     counts = {
         "precision": (tp, tp + fp, "alerts"),
         "recall": (figures.detected, figures.incidents or 0, "incidents"),
@@ -58,7 +58,7 @@ def ratio(figures: Figures, name: str, nouns: bool = True) -> str | None:
         }
     part, whole, noun = counts[name]
     scaled = "scaled from " if abs(part / max(whole, 1) - value.value) > 1e-9 else ""
-    return _with_counts(value, f"{scaled}{part:,} of {whole:,}{f' {noun}' if nouns else ''}")
+    return with_counts(value, f"{scaled}{part:,} of {whole:,}{f' {noun}' if nouns else ''}")
 
 
 def delay(summary: Delay | None) -> str | None:

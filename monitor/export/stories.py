@@ -64,6 +64,8 @@ def story(snapshot: Snapshot, window: str, subject: Subject) -> str:
         return "It has nothing in this window."
     if not baseline or "precision" not in baseline.levels:
         return "There is no baseline to compare with yet. One is learned from the first settled days."
+    if subject not in snapshot.windows[window].attributions:
+        return "A feed was silent for part of this window, so its figures cannot be compared with the baseline."
     cause = snapshot.windows[window].attributions[subject].cause
     precision = _move("precision", baseline, figures)
     opening = f"Precision {precision}." if precision else "No settled alert has a label."
@@ -80,9 +82,10 @@ def story(snapshot: Snapshot, window: str, subject: Subject) -> str:
         for name, words in (("recall", "recall"), ("false_positive_rate", "the false positive rate"))
         if (move := _move(name, baseline, figures))
     ]
-    if not figures.false_positive_rate:
+    recall, usual = figures.recall, baseline.levels.get("recall", -1)
+    if not figures.false_positive_rate and (not recall or recall.low <= usual <= recall.high):
         traits.append("false alerts are out of step with the incidents")
-    detector = ", and ".join(traits)
+    detector = ", and ".join(traits) or "precision moved by more than the base rate explains"
     match cause:
         case "base_rate":
             return f"{opening} The detector is unchanged: {world}."

@@ -90,7 +90,7 @@ def _findings(snapshot: Snapshot, window: str, subject: Subject) -> Iterator[tup
     for name, standing in findings.objectives.items():
         yield "objective", stories.objective_words(name, standing)
     yield "baseline", stories.baseline_words(findings.baseline)
-    if findings.baseline and subject in snapshot.windows[window].attributions:
+    if findings.baseline:
         lines = textwrap.wrap(stories.story(snapshot, window, subject), 100)
         yield from zip_longest([f"last settled {window}"], lines, fillvalue="")
         yield "", stories.split(snapshot, window, subject)

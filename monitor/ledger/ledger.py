@@ -123,10 +123,11 @@ class Ledger:
             hearing.note_delivery(self.marks, decoded.source, times, now)
 
     def hear(self, sources: list[str], time: int) -> None:
-        """Notes a heartbeat of these sources of confirmations."""
+        """Notes a heartbeat of these sources."""
+        kinds = {feed.name: feed.kind for feed in self._settings.feeds}
         with self._change():
             for source in sources:
-                hearing.note(self.database, source, "confirmations", np.array([time]))
+                hearing.note(self.database, source, kinds[source], np.array([time]))
 
     def remember(self, **marks: Any) -> None:
         with self._change():

@@ -112,7 +112,9 @@ def _as_text(event: dict[str, Any]) -> str:
     shown = {name.removeprefix("x_"): v for name, v in event.items() if v is not None and name not in _INTERNAL}
     for name in shown.keys() & {"time", "start", "end"}:
         shown[name] = "none" if shown[name] == TIMELESS else format_time(shown[name])
-    if "verdict" in event:
+    if "verdict" in event and event["verdict"] is None:
+        shown["heartbeat"] = True
+    elif "verdict" in event:
         shown["incident"] = Verdict(shown.pop("verdict")).name.lower()
     if "entities" in shown:
         shown["entity"] = ",".join(shown.pop("entities"))

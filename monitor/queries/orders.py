@@ -3,7 +3,7 @@
 from monitor.errors import UserError
 from monitor.queries.outlook import outlook
 from monitor.queries.question import Answer, Moment, Question, View
-from monitor.queries.silences import silences
+from monitor.queries.silences import awaited, silences
 from monitor.times import HOUR, ceil, format_time
 
 
@@ -74,14 +74,15 @@ class Heartbeat(Question):
     source: str | None = None
 
     def answer(self, view: View) -> Answer:
-        if len(named := _sources(view, self.source)) > 1:
-            raise UserError(f"Name the `source` that is alive: {', '.join(named)}.")
+        feeds = awaited(view.settings)
+        if len(named := [name for name in _sources(view, self.source) if feeds[name].kind != "volume"]) != 1:
+            raise UserError("Name one `source` of confirmations.")
         view.ledger.hear(named, view.clock)
         return {"source": named[0], "time": format_time(view.clock)}
 
 
 def _sources(view: View, name: str | None) -> list[str]:
-    known = [feed.name for feed in view.settings.feeds if feed.kind == "confirmations"]
+    known = list(awaited(view.settings))
     if name is not None and name not in known:
-        raise UserError(f'There is no source of confirmations named "{name}". There are: {", ".join(known)}.')
+        raise UserError(f'There is no source of confirmations or volume named "{name}". There are: {", ".join(known)}.')
     return [name] if name else known

@@ -4,10 +4,7 @@ from collections import defaultdict
 from collections.abc import Generator
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from monitor.config.expectations import entry_for
-from monitor.config.settings import Settings
 from monitor.drift import sharing
 from monitor.drift.alarms import Alarm, Cause, joined
 from monitor.drift.assessment import assess
@@ -16,15 +13,14 @@ from monitor.drift.causes import base_rate, cause_of
 from monitor.drift.estimate import Estimate, Estimator
 from monitor.drift.objectives import Standing, standings
 from monitor.drift.sharing import Member
-from monitor.drift.silence import tainted
 from monitor.drift.timing import Timing
-from monitor.ledger.ledger import Ledger
 from monitor.queries import histories
 from monitor.queries.question import View
-from monitor.queries.silences import Silences, usual_wait
+from monitor.queries.silences import Silences
+from monitor.queries.timing import timing_of
 from monitor.queries.windows import window_counts
 from monitor.stats.subjects import WindowCounts
-from monitor.stats.tally import FLEET, Subject, Tally
+from monitor.stats.tally import FLEET, Subject
 from monitor.times import DAY, FOREVER, HOUR, ceil, floor
 
 # A daemon adds up the evidence of this long before the edge. Older evidence has long been used up or has faded.
@@ -60,7 +56,7 @@ def survey(view: View, silences: Silences, lengths: dict[str, int], live: bool) 
     spans += [(max(end - o.window, 0), end) for o in settings.objectives.values() for end in (edge, now)]
     counted = window_counts(ledger, settings, ledger.extent(), spans, edge - max(lengths.values()) if live else 0)
     by_span, everything = dict(zip(spans, counted, strict=True)), counted[0]
-    timing = _timing(ledger, settings, clock, silences, everything.tally(FLEET))
+    timing = timing_of(view, silences, everything.tally(FLEET))
 
     findings = {subject: Findings() for subject in (FLEET, *everything.subjects({}))}
     members, world = {}, None
@@ -97,18 +93,6 @@ def outlook(view: View, silences: Silences, lengths: dict[str, int], live: bool)
         except StopIteration as done:
             result: Outlook = done.value
             return result
-
-
-def _timing(ledger: Ledger, settings: Settings, clock: int, silences: Silences, fleet: Tally) -> Timing:
-    curves = []
-    for alert in (True, False):
-        verdicts = [count for count in fleet.of("decision", alert, {"true"}).counts if count.delay_bin is not None]
-        if verdicts:
-            sizes = np.bincount([(count.delay_bin or 0) + 1 for count in verdicts], [count.n for count in verdicts])
-            curves.append(sizes.cumsum() / sizes.sum())
-    spans = tuple(tainted(gap.start, gap.end, curves) for gap in silences.gaps if gap.end)
-    waits = [usual_wait(ledger, settings, feed.name) for feed in settings.feeds if feed.kind != "confirmations"]
-    return Timing(clock, settings.join.horizon, clock - max(waits), silences.heard, spans)
 
 
 def _share(members: dict[Subject, Member], everything: WindowCounts) -> None:

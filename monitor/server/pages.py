@@ -92,7 +92,7 @@ class Pages:
         self, request: Request, asked: QueryParams, snapshot: Snapshot, window: str, subject: Subject
     ) -> Detail:
         detail, names = Detail(subject), naming(snapshot, subject)
-        if asked.keys() & {"outcome", "id", "entity"}:
+        if asked.keys() & {"outcome", "id", "entity", "curve"}:
             self.access.check_reader(request, from_browser=True)
         if outcome := asked.get("outcome"):
             listed = names | {"window": window, "outcome": outcome, "after": asked.get("after")}
@@ -103,6 +103,10 @@ class Pages:
             detail.explanation = await self._ask(detail, lambda view: Explain.model_validate(question).answer(view))
         charts = partial(content.charts_of, snapshot=snapshot, window=window, subject=subject)
         detail.charts = await self._ask(detail, charts) or []
+        if content.can_have_curve(subject) and (
+            "curve" in asked or not content.is_curve_costly(snapshot, window, subject)
+        ):
+            detail.curve = await self._ask(detail, lambda view: content.curve_of(view, snapshot, window, subject))
         return detail
 
     async def _ask(self, detail: Detail, question: Callable[[View], T]) -> T | None:

@@ -90,9 +90,7 @@ class Demo:
             say(_line(phrases.moment(snapshot.edge)[5:16], cells))
             next_line = snapshot.edge + _LINE_EVERY
             if next_line > start + _END:
-                say(
-                    f"{verdict}\n\nThat is the story. The daemon goes on serving its page and its figures until you press Ctrl-C."
-                )
+                say(f"{verdict}\n\nThat is the story. The daemon goes on serving its page until you press Ctrl-C.")
 
     def _post_until(self, end: int) -> None:
         events = self._stream.until(end)._asdict()

@@ -73,6 +73,10 @@ class Figures:
     time_to_detect: Delay | None
     time_to_confirm: Delay | None
 
+    @property
+    def decisions(self) -> int:
+        return self.tp + self.fp + (self.fn or 0) + (self.tn or 0) + self.unlabelled
+
 
 def figures(evidence: Evidence, settings: Settings, spreads: Mapping[str, float] | None = None) -> Figures:
     """`spreads` holds, by figure, the variance of a day's log odds beyond counting noise."""
@@ -85,7 +89,7 @@ def figures(evidence: Evidence, settings: Settings, spreads: Mapping[str, float]
     detected = tp if evidence.itemwise else caught.n
     missed = fn if evidence.itemwise else evidence.incidents.n - caught.n
 
-    blind = alerts.blind or others.blind
+    blind = alerts.blind or others.blind or others.has_only_reports
     if settings.population == "alerts":
         # Where only alerts are reviewed, every known incident was detected, which says nothing of recall.
         # By id, a verdict without its alert is then likelier a gap in the alerts than a reported miss.

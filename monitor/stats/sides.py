@@ -6,9 +6,12 @@ from monitor.config.join import Silence
 from monitor.stats.intervals import Ratio, Sample, mixture, share, wilson
 from monitor.stats.tally import Tally
 
+# So few labels may all be incidents by chance.
+_FEW = 5
+
 
 def stood_for(hidden: float, hidden_weight: float, shown: float, shown_weight: float) -> bool:
-    """Whether the weights are those of a hold-out, and stand for the unobservable decisions that are there too."""
+    """Whether the weights are those of a hold-out, and stand for the unlabelled decisions that are there too."""
     return 0 < hidden == hidden_weight and hidden / 4 < shown_weight - shown < 4 * hidden
 
 
@@ -17,24 +20,37 @@ class Side:
     positive: Tally
     negative: Tally
     unlabelled: Tally
-    # The items on this side, labelled or not.
-    size: float
 
     @classmethod
     def of(cls, tally: Tally, alert: bool, silence: Silence) -> "Side":
         negative = {"false", "none"} if silence == "negative" else {"false"}
-        hidden, shown = (tally.of("decision", alert, each) for each in ({"unobservable"}, {"true", "false", "none"}))
-        is_hold_out = stood_for(hidden.n, hidden.weight, shown.n, shown.weight)
         return cls(
             tally.of("decision", alert, {"true"}),
             tally.of("decision", alert, negative),
             tally.of("decision", alert, {"none", "unobservable"} - negative),
-            hidden.n + shown.n if is_hold_out else hidden.weight + shown.weight,
         )
 
     @property
     def labelled(self) -> int:
         return self.positive.n + self.negative.n
+
+    @property
+    def is_hold_out(self) -> bool:
+        return stood_for(
+            self.unlabelled.n, self.unlabelled.weight, self.labelled, self.positive.weight + self.negative.weight
+        )
+
+    @property
+    def size(self) -> float:
+        """The items on this side, labelled or not."""
+        return (
+            self.records if self.is_hold_out else self.positive.weight + self.negative.weight + self.unlabelled.weight
+        )
+
+    @property
+    def has_only_reports(self) -> bool:
+        """Its few labels are all incidents, so they are no sample of it."""
+        return not self.negative.n and _FEW < self.positive.n < self.unlabelled.n
 
     @property
     def records(self) -> int:
@@ -75,8 +91,7 @@ class Side:
         labelled = self.positive.amount + self.negative.amount
         if not self.unlabelled.n or not labelled:
             return cell.amount
-        is_hold_out = self.size != self.positive.weight + self.negative.weight + self.unlabelled.weight
-        return cell.amount * (self.label_scale if is_hold_out else 1 + self.unlabelled.amount / labelled)
+        return cell.amount * (self.label_scale if self.is_hold_out else 1 + self.unlabelled.amount / labelled)
 
     @property
     def positives(self) -> Sample:

@@ -7,6 +7,7 @@ from monitor.drift.causes import attribute
 from monitor.drift.estimate import Estimate
 from monitor.export import phrases
 from monitor.queries.outlook import Findings
+from monitor.queries.question import Answer
 from monitor.queries.trend import Point
 from monitor.stats.intervals import Ratio
 
@@ -121,3 +122,31 @@ def _marks(points: list[Point], alarms: list[Alarm], name: str) -> list[Trace]:
         span = {"x0": _when(pending[0].start), "x1": _when(pending[-1].end)}
         marks.append({**tall, **span, "type": "rect", "fillcolor": "#f0f2f5", "line": {"width": 0}})
     return marks
+
+
+def curve(answer: Answer, capacity: float | None) -> Chart:
+    """Precision against recall. The capacity line is at the best recall whose mean day fits."""
+
+    def trace(points: list[Answer], **style: Any) -> Trace:
+        drawn = [point for point in points if point["precision"] and point["recall"]]
+        words = [
+            f"threshold {point['threshold']}: {point['tp']:,} of {point['tp'] + point['fp']:,} alerts true, "
+            f"{point['detected']:,} incidents detected"
+            + (f", {phrases.per_day(point['alerts_per_day'])} alerts a day" if point["alerts_per_day"] else "")
+            for point in drawn
+        ]
+        x, y = ([point[name]["value"] for point in drawn] for name in ("recall", "precision"))
+        return {"x": x, "y": y, "text": words, "hovertemplate": "%{text}<extra></extra>", **style}
+
+    traces = [
+        trace(answer["points"], mode="lines", line={"color": _BLUE}, showlegend=False),
+        trace([answer["current"]], name="now", mode="markers", marker={"color": _ORANGE, "size": 10}),
+    ]
+    if capacity is not None:
+        fitting = (
+            p["recall"]["value"] for p in answer["points"] if p["recall"] and (p["alerts_per_day"] or 0) <= capacity
+        )
+        reach = max(fitting, default=0)
+        traces.append(_line(f"capacity, {phrases.per_day(capacity)} a day", [reach, reach], [0, 1], _RED, "dash"))
+    x, y = ({"title": {"text": name}, "tickformat": ".0%", "range": [0, 1.03]} for name in ("recall", "precision"))
+    return Chart("At other thresholds", _figure(traces, x, y, []))

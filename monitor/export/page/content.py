@@ -6,9 +6,11 @@ from typing import NamedTuple
 from monitor.drift.estimate import Estimate
 from monitor.engine.replay import ALL, LATELY
 from monitor.engine.snapshot import Snapshot
+from monitor.errors import UserError
 from monitor.export import phrases, stories
 from monitor.export.page import charts
 from monitor.export.page.charts import Chart
+from monitor.queries.curve import Curve
 from monitor.queries.question import Answer, View
 from monitor.queries.trend import trend
 from monitor.stats.tally import Subject
@@ -30,6 +32,7 @@ CALM = 5
 _TILES = ("precision", "recall", "prevalence", "false_positive_rate")
 # The charts reach back so many windows.
 _WINDOWS_CHARTED, _LEAST_CHARTED = 10, 2 * DAY
+_MOST_FOR_A_CURVE = 200_000
 
 
 class Tile(NamedTuple):
@@ -49,6 +52,8 @@ class State(NamedTuple):
 class Detail:
     subject: Subject
     charts: list[Chart] = field(default_factory=list)
+    # The curve over thresholds, or why there is none; None until it is asked for.
+    curve: Chart | str | None = None
     # By outcome.
     lists: dict[str, Answer] = field(default_factory=dict)
     explanation: Answer | None = None
@@ -67,6 +72,25 @@ def charts_of(view: View, snapshot: Snapshot, window: str, subject: Subject) -> 
     points = trend(view, subject, since, rate or snapshot.windows[window].figures[subject].alerts_per_day or 0)
     estimate = findings.estimates.get(told, Estimate())
     return charts.over_time(points, findings, estimate, view.clock - parse_duration(told))
+
+
+def is_curve_costly(snapshot: Snapshot, window: str, subject: Subject) -> bool:
+    """It reads every decision of the window, where the other charts read counts."""
+    return can_have_curve(subject) and snapshot.windows[window].figures[subject].decisions > _MOST_FOR_A_CURVE
+
+
+def can_have_curve(subject: Subject) -> bool:
+    return subject.scope == "detector" and subject.segment is None
+
+
+def curve_of(view: View, snapshot: Snapshot, window: str, subject: Subject) -> Chart | str:
+    """Or why there is none."""
+    try:
+        answer = Curve(detector=subject.name, window=None if window == ALL else window).answer(view)
+    except UserError as error:
+        return str(error)
+    capacity = snapshot.findings[subject].objectives.get("max_alerts_per_day")
+    return answer["reason"] or charts.curve(answer, capacity.target if capacity else None)
 
 
 def state(snapshot: Snapshot, subject: Subject) -> State:

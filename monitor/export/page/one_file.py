@@ -25,6 +25,7 @@ def as_html(view: View, snapshot: Snapshot, window: str) -> str:
             if count
         }
         charts = [] if view.settings.timeless else content.charts_of(view, snapshot, window, subject)
-        details.append(Detail(subject, charts, lists))
+        curve = content.curve_of(view, snapshot, window, subject) if content.can_have_curve(subject) else None
+        details.append(Detail(subject, charts, curve, lists))
     links = Links(snapshot, window, {detail.subject: list(detail.lists) for detail in details})
     return page(links, details, is_overview=True)

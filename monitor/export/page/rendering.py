@@ -55,7 +55,10 @@ def page(links: Links, details: list[Detail], faults: Sequence[str] = (), is_ove
     shown = snapshot if is_file else replace(snapshot, rejects=[])
     subjects = list(snapshot.windows[window].figures)
     detectors = detectors_of(snapshot, window)
-    of_window = {name: partial(getattr(content, name), snapshot, window) for name in ("ranked", "tiles", "counts")}
+    of_window = {
+        name: partial(getattr(content, name), snapshot, window)
+        for name in ("ranked", "tiles", "counts", "is_curve_costly")
+    }
     return _template().render(
         **of_window,
         snapshot=snapshot,
@@ -73,5 +76,5 @@ def page(links: Links, details: list[Detail], faults: Sequence[str] = (), is_ove
         ],
         title=partial(title, snapshot),
         state=partial(content.state, snapshot),
-        script=script() if is_file and any(detail.charts for detail in details) else None,
+        script=script() if is_file and any(detail.charts or detail.curve for detail in details) else None,
     )

@@ -1,0 +1,31 @@
+"""How far a ledger's evidence reaches, and what it can be trusted for."""
+
+import numpy as np
+
+from monitor.drift.silence import tainted
+from monitor.drift.timing import Timing
+from monitor.queries.question import View
+from monitor.queries.silences import Silences, usual_wait
+from monitor.stats.tally import Tally
+from monitor.times import DAY
+
+_SAMPLE = 20_000
+_LEAST_OVERTURNED = 5
+
+
+def timing_of(view: View, silences: Silences, fleet: Tally) -> Timing:
+    """`fleet` holds the fleet's recent counts."""
+    settings, curves = view.settings, []
+    for alert in (True, False):
+        verdicts = [count for count in fleet.of("decision", alert, {"true"}).counts if count.delay_bin is not None]
+        if verdicts:
+            sizes = np.bincount([(count.delay_bin or 0) + 1 for count in verdicts], [count.n for count in verdicts])
+            curves.append(sizes.cumsum() / sizes.sum())
+    spans = tuple(tainted(gap.start, gap.end, curves) for gap in silences.gaps if gap.end)
+    waits = [usual_wait(view.ledger, settings, feed.name) for feed in settings.feeds if feed.kind != "confirmations"]
+    every = fleet.of("decision", None, {"true"}).n // _SAMPLE + 1
+    [(confirmed, overturned)] = view.ledger.database.run(
+        "overturned", folder="queries", start=view.edge - 28 * DAY, end=view.edge, every=every
+    )
+    share = overturned / confirmed if overturned >= _LEAST_OVERTURNED else 0
+    return Timing(view.clock, settings.join.horizon, view.clock - max(waits), silences.heard, spans, share)
