@@ -20,7 +20,7 @@ def rows(case: str, trial: Trial) -> list[Row]:
 @click.command()
 @click.argument("cases", nargs=-1, type=click.Choice(list(CASES)))
 @click.option("--column", "columns", multiple=True, type=click.Choice(list(COLUMNS)))
-@click.option("--runs", default=300, show_default=True, help="Streams for each figure.")
+@click.option("--runs", default=200, show_default=True, help="Streams for each figure.")
 @click.option("--seed", default=2027, show_default=True)
 def main(cases: tuple[str, ...], columns: tuple[str, ...], runs: int, seed: int) -> None:
     """Run the given cases, or all."""

@@ -8,6 +8,7 @@ import numpy as np
 from benchmarks.drift.ours import SETTINGS, assessed, view
 from benchmarks.drift.peers import LEARNING, PEERS
 from benchmarks.drift.streams import HORIZON, START, WORLDS, Change, Stream
+from monitor.drift.alarms import Alarm
 from monitor.drift.causes import cause_of
 from monitor.drift.estimate import ESTIMATED, Estimate, Estimator
 from monitor.drift.history import Counts, Floats
@@ -17,6 +18,7 @@ from monitor.times import DAY, HOUR
 Row = tuple[str, str]
 
 _WATCHED_DAYS = 60
+_FROZEN, _END = START + 28 * DAY, START + (28 + _WATCHED_DAYS) * DAY
 _NEVER = 28 * 24
 _PENDING = HORIZON // HOUR
 _METRICS = ("prevalence", "precision", "recall", "false_positive_rate", "alert_rate")
@@ -56,18 +58,27 @@ def _delay(trial: Trial, metric: str, horizon: int, **factors: float) -> str:
     return _hours(delays)
 
 
-def _false_alarms(trial: Trial, horizon: int) -> dict[str, float]:
+def _false_alarms(trial: Trial, horizon: int) -> list[Alarm]:
+    streams = trial.steady(28 + _WATCHED_DAYS + horizon // DAY)
+    return [alarm for stream in streams for alarm in assessed(stream.counts(), len(stream.hours), horizon).alarms]
+
+
+def _rate(trial: Trial, alarms: list[Alarm], metric: str) -> float:
     """In 30 days, once the baseline is frozen."""
-    counts = dict.fromkeys(_METRICS, 0)
-    for stream in trial.steady(28 + _WATCHED_DAYS + horizon // DAY):
-        for alarm in assessed(stream.counts(), len(stream.hours), horizon).alarms:
-            counts[alarm.metric] += 0 < (alarm.through - START) / DAY - 28 <= _WATCHED_DAYS
-    return {metric: count / trial.runs * 30 / _WATCHED_DAYS for metric, count in counts.items()}
+    count = sum(alarm.metric == metric and _FROZEN < alarm.through <= _END for alarm in alarms)
+    return count / trial.runs * 30 / _WATCHED_DAYS
 
 
 def alarms(trial: Trial) -> Iterator[Row]:
-    for metric, rate in _false_alarms(trial, HORIZON).items():
-        yield f"False alarms in 30 days: {metric}", f"{rate:.2f}"
+    false = _false_alarms(trial, HORIZON)
+    for metric in _METRICS:
+        yield f"False alarms in 30 days: {metric}", f"{_rate(trial, false, metric):.2f}"
+    learning = max(sum(a.metric == metric and a.through <= _FROZEN for a in false) for metric in _METRICS)
+    yield "... in the 28 days of learning, worst figure", f"{learning / trial.runs:.2f}"
+    lasted = max(
+        sum(min(a.cleared, _END + HORIZON) - a.fired for a in false if a.metric == metric) for metric in _METRICS
+    )
+    yield "... share of the time in alarm, worst figure", f"{lasted / trial.runs / (_END + HORIZON - START):.1%}"
     yield "Hours to catch prevalence x2, 14-day horizon", _delay(trial, "prevalence", HORIZON, prevalence=2)
     yield "Hours to catch twice the misses, 14-day horizon", _delay(trial, "recall", HORIZON, misses=2)
 
@@ -78,7 +89,7 @@ def peers(trial: Trial) -> Iterator[Row]:
     def prevalence(stream: Stream) -> tuple[Floats, Floats]:
         return (stream.tp + stream.fn).astype(float), (stream.tp + stream.fn + stream.fp + stream.tn).astype(float)
 
-    allowed = _false_alarms(trial, 0)["prevalence"]
+    allowed = _rate(trial, _false_alarms(trial, 0), "prevalence")
     yield "Hours to catch prevalence x1.5, labels at once", _delay(trial, "prevalence", 0, prevalence=1.5)
     yield "... at these false alarms in 30 days", f"{allowed:.2f}"
     steady = [prevalence(stream) for stream in trial.steady(LEARNING // 24 + _WATCHED_DAYS)]

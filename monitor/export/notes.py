@@ -70,7 +70,8 @@ def count_notes(snapshot: Snapshot, window: str, as_of: int, shows_combined: boo
         yield "A detector has no recall until `covers` says which incidents it answers for."
     if fleet.incidents and fleet.recall is None:
         yield (
-            "Recall is undefined, because alerts or non-alerts have no labels, or only those of incidents. If every incident gets reported, "
+            "Recall is undefined, because alerts or non-alerts have no labels, or only those of incidents. "
+            "If every incident gets reported, "
             "say so with `unconfirmed: {alerts: unknown, others: negative}`."
         )
 
@@ -87,7 +88,8 @@ def _gap_notes(snapshot: Snapshot) -> Iterator[str]:
             silence = f"has nothing after {moment(gap.start)}, though the decisions go on"
             effect = (
                 "If it was cut off there, the later figures are wrong: "
-                f"report with `--as-of {format_time(gap.start)}`. They raise no alarm. If it is complete, give it a long `max_silence`."
+                f"report with `--as-of {format_time(gap.start)}`. They raise no alarm. "
+                "If it is complete, give it a long `max_silence`."
             )
         yield printable(f"{gap.source} {silence}. {effect}")
     is_silent = any(findings.is_silent for findings in snapshot.findings.values())

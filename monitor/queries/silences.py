@@ -83,7 +83,7 @@ def _confirmation_gaps(
     if feed and feed.source.max_silence is not None:
         yield from silence.longer_than(name, heard, feed.source.max_silence, clock)
     elif (beat := silence.beat(heard)) and beat > 20 * HOUR and _is_batch(ledger, int(heard[-1])):
-        yield from silence.longer_than(name, heard, 2 * beat, min(clock, int(decided[-1])))
+        yield from silence.longer_than(name, heard, beat * 3 // 2, min(clock, int(decided[-1])))
     else:
         yield from silence.implausible(name, heard, decided, clock)
 

@@ -80,3 +80,16 @@ def test_an_objective_is_breached_only_beyond_doubt(tmp_path, scale, breached):
     assert result["combined"]["objectives"]["min_precision"]["breached"] is False
     table = monitor("report", tmp_path / "monitor.yaml", "--as-of", T0 + DAY).out
     assert (table.count("BREACHED"), '`objectives` names "tpyo"' in table) == (3 * breached, True)
+
+
+def test_a_bad_first_two_days_do_not_become_a_sparse_detectors_baseline(tmp_path):
+    world = World(60, per_day=20, prevalence=step(2, 0, 0.2), fpr=0.6)
+    result = world.report(tmp_path)
+    assert result["drift"] == []
+    assert result["detectors"][0]["baseline"]["precision"] == pytest.approx(0.24, abs=0.05)
+
+
+def test_the_rest_is_learned_beside_a_stated_figure_that_is_in_alarm(tmp_path):
+    result = World(10, tpr=0.3).report(tmp_path, {"baseline": {"stated": {"default": {"recall": 0.8}}}})
+    [row] = result["detectors"]
+    assert (row["baseline"]["precision"], row["attribution"]["cause"]) == (pytest.approx(0.47, abs=0.03), "detector")

@@ -1,3 +1,4 @@
+import pyarrow as pa
 import pytest
 
 from tests.drift.worlds import World, alarms, hours_after, step
@@ -54,3 +55,22 @@ def test_false_verdicts_that_come_later_than_true_ones_do_not_flatter_it(tmp_pat
     estimate = result["detectors"][0]["estimate"]
     assert estimate["precision"]["low"] < settled(world, 2)["precision"] < estimate["precision"]["high"] < 0.53
     assert (estimate["recall"], estimate["prevalence"]) == (None, None)
+
+
+@pytest.mark.parametrize("days", [36.7, 39.3])
+def test_it_allows_for_verdicts_that_come_in_office_hours(tmp_path, days):
+    """On a Friday evening and on a Monday morning."""
+    world = World(days, horizon=7 * DAY, delay=4 * HOUR)
+    world.in_office_hours()
+    precision = world.report(tmp_path, None, "--window", "7d")["detectors"][0]["estimate"]["precision"]
+    assert precision["value"] == pytest.approx(settled(world, 7)["precision"], abs=0.025)
+    assert precision["low"] <= settled(world, 7)["precision"] <= precision["high"]
+
+
+def test_verdicts_that_get_taken_back_give_no_estimate_and_no_early_alarm(tmp_path):
+    world = World(30, **SLOW)
+    confirmed = world.confirmations()
+    world.known = world.known + 4 * DAY
+    withdrawn = world.confirmations(world.incident & world.chance(0.4), incident=~world.incident)
+    result = world.report(tmp_path, confirmations=pa.concat_tables([confirmed, withdrawn]))
+    assert (result["detectors"][0]["estimate"]["status"], result["drift"]) == ("withheld", [])

@@ -72,3 +72,9 @@ def test_an_incidents_money_counts_once_however_many_alerts_it_had(tmp_path):
 
 def test_no_amounts_make_no_figure(tmp_path):
     assert report_on(tmp_path, BY_ID, *items(tp=1, fn=1))["detectors"][0]["amount"] is None
+
+
+def test_reported_misses_are_no_sample_of_the_non_alerts(tmp_path):
+    settings = BY_ID | {"join": BY_ID["join"] | {"unconfirmed": "unknown"}}
+    [row] = report_on(tmp_path, settings, *items(tp=80, fn=20, tn=900))["detectors"]
+    assert (row["fn"], row["recall"], row["prevalence"]) == (20, None, None)

@@ -1,14 +1,16 @@
 """A feed of confirmations that has stopped is not a bad detector."""
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
+from pyarrow import csv
 
 from monitor.queries.silences import silences
 from monitor.times import SECOND
 from tests.drift.worlds import World, hours_after
 from tests.support.feeding import Feeder
-from tests.support.inputs import BY_ID, DAY, HOUR, T0, matrix, monitor, report
+from tests.support.inputs import BY_ID, DAY, HOUR, T0, items, matrix, monitor, report, report_on
 from tests.support.servers import Scrape, daemon
 
 LIVE = {"listen": "127.0.0.1:0", "clock": "events"}
@@ -38,10 +40,8 @@ def test_a_report_points_out_a_gap_and_blames_no_detector(tmp_path, resumes):
 
 
 def test_nights_and_weekends_off_are_no_gap_but_a_working_day_is(tmp_path):
-    world = World(24.7, horizon=7 * DAY)
-    hours = np.arange(T0, world.end + 7 * DAY, HOUR)
-    working = hours[(hours // DAY % 7 < 5) & (hours % DAY >= 9 * HOUR) & (hours % DAY < 17 * HOUR)]
-    world.known = working[np.searchsorted(working, world.known)] + world.known % HOUR
+    world = World(26.7, horizon=7 * DAY)
+    world.in_office_hours()
     assert world.report(tmp_path)["gaps"] == []
     [gap] = world.report(tmp_path, confirmations=until(world.confirmations(), world.end - DAY // 2))["gaps"]
     assert gap["end"] is None
@@ -103,3 +103,63 @@ def test_max_silence_replaces_the_habits(tmp_path):
     for days, gaps in ((1, 0), (3, 1)):
         heard = until(world.confirmations(), world.end - days * DAY)
         assert len(world.report(tmp_path, source, confirmations=heard)["gaps"]) == gaps
+
+
+def with_side_file(tmp_path, world, side, **tables):
+    sources = {"confirmations": [{"file": "confirmations.csv"}, {"file": "side.csv"}]}
+    csv.write_csv(side, tmp_path / "side.csv")
+    return world.report(tmp_path, sources, **tables)
+
+
+def test_a_stray_record_of_another_source_does_not_excuse_a_stall(tmp_path):
+    world = World(10)
+    side = until(world.confirmations(), STOP, STOP - DAY)[:1]
+    result = with_side_file(tmp_path, world, side, confirmations=until(world.confirmations(), STOP))
+    assert ([gap["source"] for gap in result["gaps"]], result["drift"]) == (["confirmations.csv"], [])
+
+
+@pytest.mark.parametrize("main_from", [0, 3])
+def test_a_source_that_has_ended_beside_one_that_goes_on_is_not_awaited(tmp_path, main_from):
+    world = World(5 if main_from else 9)
+    side, main = (
+        until(world.confirmations(), T0 + 3 * DAY),
+        until(world.confirmations(), world.end, T0 + main_from * DAY),
+    )
+    assert with_side_file(tmp_path, world, side, confirmations=main)["gaps"] == []
+
+
+def test_a_daily_batch_that_stops_is_a_gap(tmp_path):
+    world = World(22, horizon=3 * DAY)
+    world.known = world.known // DAY * DAY + DAY
+    assert world.report(tmp_path)["gaps"] == []
+    result = world.report(tmp_path, confirmations=until(world.confirmations(), T0 + 15 * DAY))
+    assert (len(result["gaps"]), result["drift"]) == (1, [])
+
+
+def test_a_source_that_never_spoke_is_overdue_after_its_max_silence(tmp_path):
+    world = World(1)
+    source = {"confirmations": {"file": "confirmations.csv", "max_silence": "2h"}}
+    result = world.report(
+        tmp_path, source | {"objectives": {"*": {"min_precision": 0.3}}}, confirmations=world.confirmations()[:0]
+    )
+    assert (len(result["gaps"]), result["detectors"][0]["objectives"]["min_precision"]["breached"]) == (1, False)
+
+
+def test_a_volume_that_stops_blames_no_detector(tmp_path):
+    world = World(14)
+    volume = pa.table({"time": np.arange(T0, STOP, HOUR), "count": [100] * 9 * 24})
+    result = world.report(tmp_path, {"population": "alerts"}, "--window", "7d", volume=volume)
+    assert [(gap["source"], hours_after(9, gap["start"])) for gap in result["gaps"]] == [("volume.csv", 0)]
+    assert (result["drift"], result["detectors"][0]["attribution"]["cause"]) == ([], None)
+
+
+def test_heartbeats_in_a_file_are_no_confirmations(tmp_path):
+    decisions, confirmations = items(tp=8, fp=2, fn=2, tn=88)
+    beats = [{"heartbeat": value, "time": T0 + hour * HOUR} for hour, value in enumerate([True, "yes", 1])]
+    result = report_on(tmp_path, BY_ID, decisions, beats + confirmations)
+    assert (matrix(result["detectors"][0]), result["combined"]["incidents"], result["rejected"]) == (
+        (8, 2, 2, 88),
+        10,
+        {},
+    )
+    assert "heartbeat=true" in monitor("check", tmp_path / "monitor.yaml").out

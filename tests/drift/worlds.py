@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from monitor.times import SECOND, parse_time
-from tests.support.inputs import BY_ID, DAY, T0, report, write_settings
+from tests.support.inputs import BY_ID, DAY, HOUR, T0, report, write_settings
 
 
 def step(day, before, after):
@@ -47,6 +47,12 @@ class World:
 
     def alerts(self):
         return np.where(self.incident, self.chance(self.tpr), self.chance(self.fpr))
+
+    def in_office_hours(self):
+        """Puts off each confirmation until a weekday, from 9 to 17. The first day is a Thursday."""
+        hours = np.arange(T0, self.end + self.horizon + 7 * DAY, HOUR)
+        working = hours[((hours // DAY + 3) % 7 < 5) & (hours % DAY >= 9 * HOUR) & (hours % DAY < 17 * HOUR)]
+        self.known = working[np.searchsorted(working, self.known)] + self.known % HOUR
 
     def decisions(self, where=None, **more):
         table = pa.table({"id": self.id, "time": self.time, "alert": self.alert} | more)

@@ -48,7 +48,9 @@ def fits_every_width(page, name):
 
 def test_from_the_sentence_to_a_single_event(browser, tmp_path):
     world = World(24, prevalence=step(16, 0.5, 0.1), seed=2)
-    with daemon(world.write(tmp_path, LIVE)) as running:
+    scored = world.decisions(score=(world.alert + world.random.random(len(world.id)) ** (2 - world.incident)) / 2)
+    settings = LIVE | {"objectives": {"*": {"max_alerts_per_day": 1000}}}
+    with daemon(world.write(tmp_path, settings, decisions=scored)) as running:
         false_alerts = int(running.until_ready().value("detector_outcomes", window="7d", outcome="fp"))
         with opened(browser, f"{running.url}/") as page:
             expect(page.locator(".story")).to_have_text(
@@ -56,6 +58,9 @@ def test_from_the_sentence_to_a_single_event(browser, tmp_path):
             )
             expect(page.locator(".badge")).to_have_text("base rate shifted")
             expect(page.locator("figure").first.locator(".scatterlayer .trace")).to_have_count(5)
+            expect(page.locator("figure", has_text="At other thresholds").locator(".legendtext")).to_have_text(
+                ["now", "capacity, 1,000 a day"]
+            )
             fits_every_width(page, "one")
             page.get_by_role("link", name="false alerts").click()
             expect(page.locator("#events h3")).to_have_text(f"False alerts: 100 of {false_alerts:,}, newest first")
