@@ -16,12 +16,17 @@ from monitor.cli.orders import accept, release
 from monitor.cli.report import report
 from monitor.cli.run import run
 from monitor.cli.simulate import simulate
+from monitor.cli.state import backup, recount, restore
 from monitor.cli.tune import tune
 from monitor.errors import UserError, printable
 
+_COUNTING = (demo, init, check, run, report, backfill, simulate)
+_ASKING = (events, explain, tune, compare)
+_OPERATING = (accept, release, backup, restore, recount)
+
 
 @click.group(
-    commands=[accept, release, demo, init, check, run, report, backfill, explain, events, tune, compare, simulate],
+    commands=[*_COUNTING, *_ASKING, *_OPERATING],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="detector-monitor")

@@ -73,6 +73,8 @@ def label_series(histories: Histories, settings: Settings, before: int | None = 
     others = Stratum.of(own, False, settings.join.unconfirmed.others, before)
     tp, fp, fn, tn = alerts.positives, alerts.negatives, others.positives, others.negatives
     sighted, known = ~alerts.blind & ~others.blind, ~alerts.long_blind & ~others.long_blind
+    if settings.population == "alerts" and (doubtful := np.flatnonzero(histories.owner.of("doubtful").n)).size:
+        sighted, known = (periods & (np.arange(len(axis)) > doubtful[-1]) for periods in (sighted, known))
     true_alerts, false_alerts = ((alerts.filled(cell.items), cell.scale) for cell in (tp, fp))
     series = {"precision": _share(axis, tp, fp)}
 

@@ -68,7 +68,13 @@ def count_notes(snapshot: Snapshot, window: str, as_of: int, shows_combined: boo
         yield f"With alerts only, the base rate is shown as incidents a day. Set `{setting}` to get prevalence."
     if any(row.incidents is None for subject, row in figures.items() if subject.segment is None):
         yield "A detector has no recall until `covers` says which incidents it answers for."
-    if fleet.incidents and fleet.recall is None:
+    if extent.doubtful:
+        yield (
+            f"{counted(extent.doubtful, 'incident')} met no decision, and came within a horizon of the first one. "
+            "Their decisions may be older than the data, so they are no misses, and a window with many has no recall. "
+            "Give confirmations a `start`, or backfill the decisions before."
+        )
+    elif fleet.incidents and fleet.recall is None:
         yield (
             "Recall is undefined, because alerts or non-alerts have no labels, or only those of incidents. "
             "If every incident gets reported, "

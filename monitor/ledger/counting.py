@@ -11,6 +11,7 @@ from monitor.times import HOUR, MINUTE, floor
 
 _COMPACT_AFTER = 50_000
 _MOST_CELLS = 500_000
+_MOST_IN_A_PASS = 3_000_000
 
 
 def reach(settings: Settings, marks: Marks) -> int:
@@ -20,7 +21,20 @@ def reach(settings: Settings, marks: Marks) -> int:
 
 def count(database: Database, settings: Settings, marks: Marks, kinds: list[Kind]) -> None:
     """Counts the uncounted events of these kinds. Call it within a transaction."""
-    batches = {kind: (done, marks.batch if kind in kinds else done) for kind, done in marks.counted_through.items()}
+    # A pass holds its events in memory. Only a recount leaves more of them than that allows.
+    is_large = sum(marks.uncounted[kind] for kind in kinds) > _MOST_IN_A_PASS
+    stops = (
+        database.run("passes", kinds=kinds, done=marks.counted_through, size=_MOST_IN_A_PASS // 3) if is_large else []
+    )
+    for through in (*(batch for (batch,) in stops[:-1]), marks.batch):
+        _count_through(database, settings, marks, kinds, through)
+    marks.uncounted |= dict.fromkeys(kinds, 0)
+
+
+def _count_through(database: Database, settings: Settings, marks: Marks, kinds: list[Kind], through: int) -> None:
+    batches = {
+        kind: (done, max(through, done) if kind in kinds else done) for kind, done in marks.counted_through.items()
+    }
     database.run("split", batches=batches)
     [(earliest, latest, longest)] = database.rows('SELECT min(time), max(time), max("end" - time) FROM new_decisions')
     marks.longest = max(marks.longest, longest or 0)
@@ -36,8 +50,7 @@ def count(database: Database, settings: Settings, marks: Marks, kinds: list[Kind
     if any(database.rows(f"SELECT 1 FROM old_{kind} LIMIT 1") for kind in batches):
         database.run("change", sign=-1, grain=marks.grain, history=marks.backfilled)
     [(added,)] = database.run("apply", cutoff=marks.cutoff)
-    for kind in kinds:
-        marks.counted_through[kind], marks.uncounted[kind] = marks.batch, 0
+    marks.counted_through = {kind: reached for kind, (_, reached) in batches.items()}
 
     marks.appended += added
     if marks.appended > max(_COMPACT_AFTER, marks.compacted):

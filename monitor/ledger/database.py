@@ -15,6 +15,8 @@ from monitor.events import TIMELESS, column_of
 class Database:
     def __init__(self, connection: duckdb.DuckDBPyConnection, settings: Settings) -> None:
         self.connection = connection
+        # Where the decisions begin, if the ledger joined their stream in the middle; otherwise 0.
+        self.beginning = 0
         self._values = {
             "join": settings.join,
             "population": settings.population,
@@ -33,7 +35,7 @@ class Database:
         self, template: str, parameters: Mapping[str, object] | None = None, folder: str = "ledger", **values: Any
     ) -> list[Any]:
         """Runs a template's statements in turn, and gives the rows of the last."""
-        script = sql.render(f"{folder}/sql/{template}.sql", **self._values, **values)
+        script = sql.render(f"{folder}/sql/{template}.sql", **self._values, beginning=self.beginning, **values)
         if not parameters:
             return self.rows(script)
         for statement in self.connection.extract_statements(script):

@@ -7,14 +7,18 @@ from typing import Any
 
 import duckdb
 
-from monitor import sql
+from monitor import sql, times
 from monitor.config.settings import Settings
 from monitor.errors import UserError
 from monitor.events import FIELDS
 from monitor.ledger.database import Database
 
 FORMAT_VERSION = 2
-_FILE = "ledger.duckdb"
+FILE = "ledger.duckdb"
+# Named, so that an upgrade of DuckDB does not change the format by itself.
+STORAGE_VERSION = "v2.0.0"
+GRAIN = "step` or shortest of `windows"
+START_AFRESH = "Change it back, or give a new `state` to read the sources afresh."
 
 
 class InUse(UserError):
@@ -50,9 +54,14 @@ class Marks:
     released: dict[str, int] = field(default_factory=dict)
     # By detector, where its new normal begins. The empty name stands for every subject.
     accepted: dict[str, int] = field(default_factory=dict)
+    # By detector, the threshold that its latest decisions were cut at.
+    thresholds: dict[str, float] = field(default_factory=dict)
+    # The wall time at which the state was made, and where the decisions begin if that is in mid-stream. 0 is unknown.
+    started: int = 0
+    beginning: int = 0
 
     def save(self, database: Database) -> None:
-        _put(database, "marks", asdict(self))
+        put(database, "marks", asdict(self))
 
 
 def connect(folder: Path, settings: Settings) -> Database:
@@ -60,11 +69,10 @@ def connect(folder: Path, settings: Settings) -> Database:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         connection = sql.connect(
-            str(folder / _FILE),
+            str(folder / FILE),
             memory_limit=f"{settings.memory}B",
             temp_directory=str(folder / "spill"),
-            # Named, so that an upgrade of DuckDB does not change the format by itself.
-            storage_compatibility_version="v2.0.0",
+            storage_compatibility_version=STORAGE_VERSION,
         )
     except (OSError, duckdb.IOException) as error:
         if "Conflicting lock" in str(error):
@@ -74,7 +82,7 @@ def connect(folder: Path, settings: Settings) -> Database:
 
 
 def is_stored(settings: Settings) -> bool:
-    return (settings.state / _FILE).exists()
+    return (settings.state / FILE).exists()
 
 
 def is_in_use(settings: Settings) -> bool:
@@ -93,33 +101,52 @@ def prepare(database: Database, settings: Settings) -> Marks:
     with database.transaction():
         if not database.rows("SELECT 1 FROM duckdb_tables() WHERE table_name = 'meta'"):
             database.run("schema")
-            _put(database, "format", FORMAT_VERSION)
-            _put(database, "definition", definition(settings))
-            _put(database, "canary", canary)
-            Marks(settings.grain).save(database)
-        stored = {name: json.loads(value) for name, value in database.rows("FROM meta")}
-        if stored["format"] > FORMAT_VERSION:
-            raise UserError(f"{settings.state} was written by a later release. Upgrade detector-monitor.")
-        marks = Marks(**stored["marks"])
-        changed = [name for name, value in definition(settings).items() if stored["definition"][name] != value]
-        if settings.grain % marks.grain:
-            changed.append("step` or shortest of `windows")
-        if changed:
+            put(database, "format", FORMAT_VERSION)
+            put(database, "definition", definition(settings))
+            put(database, "canary", canary)
+            Marks(settings.grain, started=times.now()).save(database)
+        meta, marks = stored(database, settings)
+        if changed := changes(meta, marks, settings):
             raise UserError(
-                f"The counts in {settings.state} were made with another `{'`, `'.join(changed)}`, and would "
-                "be mixed with the new ones. Change it back, or give a new `state` to read the sources afresh."
+                f"The counts in {settings.state} were made with another `{'`, `'.join(changed)}`, and would be mixed "
+                f"with the new ones. {START_AFRESH} `monitor recount` counts the stored events again."
             )
-        if stored["format"] == 1:
-            lone = {feed.kind: feed.name for feed in settings.feeds if len(getattr(settings, feed.kind)) == 1}
-            sources = {"decisions": ""} | lone
-            database.run("from_format_1", sources, kinds=sources)
-            _put(database, "format", FORMAT_VERSION)
+        database.beginning = marks.beginning
         # DuckDB does not promise that its hash stays the same between releases.
-        if stored["canary"] != canary and settings.join.by == "id":
+        if meta["canary"] != canary and settings.join.by == "id":
             for table in ("decisions", "confirmations"):
                 database.rows(f"UPDATE {table} SET key = key_of(id)")
-            _put(database, "canary", canary)
+            put(database, "canary", canary)
     return marks
+
+
+def stored(database: Database, settings: Settings) -> tuple[dict[str, Any], Marks]:
+    """The ledger's own notes, brought up to this format. Call it within a transaction. Raises UserError."""
+    meta = {name: json.loads(value) for name, value in database.rows("FROM meta")}
+    if meta["format"] > FORMAT_VERSION:
+        raise UserError(f"{settings.state} was written by a later release. Upgrade detector-monitor.")
+    if meta["format"] == 1:
+        lone = {feed.kind: feed.name for feed in settings.feeds if len(getattr(settings, feed.kind)) == 1}
+        sources = {"decisions": ""} | lone
+        database.run("from_format_1", sources, kinds=sources)
+        put(database, "format", FORMAT_VERSION)
+    return meta, Marks(**meta["marks"])
+
+
+def changes(meta: dict[str, Any], marks: Marks, settings: Settings) -> list[str]:
+    """The settings that the stored counts do not fit."""
+    changed = [name for name, value in definition(settings).items() if meta["definition"][name] != value]
+    return changed + [GRAIN] * bool(settings.grain % marks.grain)
+
+
+def moved_thresholds(database: Database, marks: Marks, settings: Settings) -> list[str]:
+    """The detectors that have stored decisions, and another threshold than those were cut at."""
+    seen = {name for (name,) in database.rows("SELECT name FROM detectors")}
+    return [
+        name
+        for name, value in settings.thresholds.items()
+        if name in seen and marks.thresholds.get(name, value) != value
+    ]
 
 
 def definition(settings: Settings) -> dict[str, Any]:
@@ -140,6 +167,6 @@ def definition(settings: Settings) -> dict[str, Any]:
     }
 
 
-def _put(database: Database, name: str, value: object) -> None:
+def put(database: Database, name: str, value: object) -> None:
     database.rows("DELETE FROM meta WHERE name = ?", name)
     database.rows("INSERT INTO meta VALUES (?, ?)", name, json.dumps(value))

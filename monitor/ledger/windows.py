@@ -21,6 +21,7 @@ class Extent:
     decisions: int
     late: int
     conflicts: int
+    doubtful: int
 
     @property
     def since(self) -> int | None:
@@ -68,4 +69,5 @@ def extent(database: Database) -> Extent:
         totals.get("decision", 0),
         totals.get("late", 0),
         totals.get("conflict", 0),
+        totals.get("doubtful", 0),
     )

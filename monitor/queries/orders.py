@@ -1,6 +1,11 @@
 """What an operator can tell the monitor."""
 
+from typing import ClassVar
+
+import duckdb
+
 from monitor.errors import UserError
+from monitor.ledger import backup
 from monitor.queries.outlook import outlook
 from monitor.queries.question import Answer, Moment, Question, View
 from monitor.queries.silences import awaited, silences
@@ -86,3 +91,18 @@ def _sources(view: View, name: str | None) -> list[str]:
     if name is not None and name not in known:
         raise UserError(f'There is no source of confirmations or volume named "{name}". There are: {", ".join(known)}.')
     return [name] if name else known
+
+
+class Backup(Question):
+    """Copy the ledger into a folder within the state, from which `monitor backup` takes it."""
+
+    route = "backup"
+    is_order = True
+    folder: ClassVar[str] = "backup"
+
+    def answer(self, view: View) -> Answer:
+        try:
+            backup.copy(view.ledger.database, view.settings.state / self.folder)
+        except (OSError, duckdb.IOException) as error:
+            raise UserError(f"The ledger cannot be copied: {error}") from None
+        return {"as_of": format_time(view.clock)}

@@ -87,6 +87,8 @@ def _alerts(view: View, row: Row, alerts: list[tuple[int, str]]) -> str:
 
 def _blame(view: View, subject: Subject, outcome: str, missed_by: list[Subject], itemwise: bool) -> list[str]:
     of_alerts = view.settings.population == "alerts"
+    if outcome == "not_counted" and subject == FLEET:
+        return ["its decisions may have come before the first that the ledger has"]
     if outcome == "not_counted":
         return [f"{subject.name} {'does not answer for it under `covers`' if of_alerts else 'judged nothing in it'}"]
     if missed_by:

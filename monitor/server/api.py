@@ -14,14 +14,14 @@ from monitor.errors import UserError
 from monitor.queries.comparison import Compare
 from monitor.queries.curve import Curve
 from monitor.queries.explain import Explain
-from monitor.queries.orders import Accept, Heartbeat, Release
+from monitor.queries.orders import Accept, Backup, Heartbeat, Release
 from monitor.queries.outcomes import Outcomes
 from monitor.queries.question import Question
 from monitor.queries.redundancy import Redundancy
 from monitor.queries.tuning import Tune
 from monitor.server.access import Access
 
-_KINDS: list[type[Question]] = [Accept, Compare, Curve, Explain, Heartbeat, Outcomes, Redundancy, Release, Tune]
+_KINDS: list[type[Question]] = [Accept, Backup, Compare, Curve, Explain, Heartbeat, Outcomes, Redundancy, Release, Tune]
 
 
 def api_routes(desk: Desk, access: Access) -> list[Route]:

@@ -10,6 +10,8 @@ from monitor.stats.intervals import Ratio, Sample, f1_of_counts, f1_of_ratios, s
 from monitor.stats.sides import Side, prevalence
 from monitor.stats.tally import Tally
 
+_MOST_DOUBTFUL = 0.02
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -26,6 +28,8 @@ class Evidence:
     volume: int = 0
     slots: Tally | None = None
     slot_total: int = 0
+    # Incidents that may be misses, or may have had their alerts before the data begins.
+    doubtful: int = 0
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,7 @@ def figures(evidence: Evidence, settings: Settings, spreads: Mapping[str, float]
         # Where only alerts are reviewed, every known incident was detected, which says nothing of recall.
         # By id, a verdict without its alert is then likelier a gap in the alerts than a reported miss.
         blind |= settings.join.unconfirmed.others == "unknown" and (not missed or settings.join.by == "id")
+        blind |= evidence.doubtful > _MOST_DOUBTFUL * (detected + missed)
     found, lost = _found_and_lost(evidence, settings, alerts, others, detected, missed)
     precision = share(alerts.positives, alerts.negatives)
     recall = share(found, lost) if evidence.answerable and not blind else None

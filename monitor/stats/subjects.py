@@ -85,6 +85,7 @@ class WindowCounts:
             volume=self.tally(FLEET._replace(segment=subject.segment)).of("volume").n,
             slots=slots,
             slot_total=slot_total,
+            doubtful=self.tally(role.owner).of("doubtful").n,
         )
 
     def tally(self, subject: Subject) -> Tally:

@@ -19,9 +19,13 @@ workspace = cache(open_workspace)
 
 
 class Feeder:
-    def __init__(self, folder, settings):
+    @staticmethod
+    def settings_of(folder, settings):
         sources = {"decisions": {"http": "/decisions"}, "confirmations": {"http": "/confirmations"}}
-        self.settings = Settings.model_validate(sources | settings | {"state": folder})
+        return Settings.model_validate(sources | settings | {"state": folder})
+
+    def __init__(self, folder, settings):
+        self.settings = self.settings_of(folder, settings)
         self.ledger = Ledger(folder, self.settings)
         self._decoders = {feed.kind: Decoder(workspace(), self.settings, feed) for feed in self.settings.feeds}
 

@@ -5,6 +5,7 @@
 --                                                                     unobservable
 --   matched    incidents that a detector's decisions met  detected                                     to detect
 --   covered    incidents that a scope answers for         detected    judged, unseen                   to detect
+--   doubtful   incidents that may be older than the data
 --   slot       entity-slots                               alerted     as for decisions
 --   volume     items, from volume sources
 --   late       versions past the horizon
@@ -53,6 +54,10 @@ incident_cells AS (
             starts, began, amount, alerted,
             scope, name, segment, 'covered', CASE WHEN judged THEN 'judged' ELSE 'unseen' END
         FROM covered
+        {% if beginning %}
+        UNION ALL
+        SELECT starts, began, amount, alerted, scope, name, segment, 'doubtful', '' FROM doubtful
+        {% endif %}
     )
 ),
 

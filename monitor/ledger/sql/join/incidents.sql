@@ -35,7 +35,7 @@ incident_marks AS (
 ),
 
 -- What each scope answers for, seen or not, by the incidents' own segments.
-covered AS (
+answered AS (
     {% for segment in ["CAST(NULL AS VARCHAR)"] + (["own_segment"] if segments and population == "alerts" else []) %}
     {{ "UNION ALL" if not loop.first }}
     SELECT
@@ -46,4 +46,17 @@ covered AS (
     GROUP BY ALL
     HAVING bool_or(owed)
     {% endfor %}
+),
+
+-- An incident that met no decision is no miss if its decisions may have come before the first that we have.
+{% set undated = "began IS NULL AND starts < " ~ (beginning + join.horizon) %}
+{% if beginning %}
+doubtful AS (SELECT * FROM answered WHERE NOT judged AND {{ undated }}),
+{% endif %}
+
+covered AS NOT MATERIALIZED (
+    SELECT * FROM answered
+    {% if beginning %}
+    WHERE judged OR NOT (starts < {{ beginning }} OR {{ undated }})
+    {% endif %}
 )

@@ -28,5 +28,8 @@ slot_outcomes AS (
             {% endfor %}
         END AS outcome
     FROM slot_marks
+    {% if beginning %}
+    WHERE slot + {{ slots.every }} > {{ beginning }}
+    {% endif %}
     GROUP BY scope, name, entity, slot
 )
