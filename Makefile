@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint kafka benchmarks
+.PHONY: demo test lint kafka benchmarks dashboards
 
 demo: .venv/installed
 	$(BIN)/monitor demo
@@ -17,6 +17,9 @@ lint: .venv/installed-dev
 
 benchmarks: .venv/installed-dev
 	$(BIN)/python -m benchmarks
+
+dashboards: .venv/installed-dev
+	$(BIN)/python -m deploy.dashboards
 
 # The broker that the tests start. It needs Java 17 and Maven.
 kafka: .cache/kafka/fetched

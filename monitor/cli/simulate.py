@@ -18,6 +18,7 @@ _OUTPUTS = ("monitor.yaml", "truth.json", "decisions.jsonl", "confirmations.json
 @click.option("--kafka", metavar="BROKERS", help="Write the events to topics, not files.")
 @click.option("--topic-prefix", default="simulated-", help="Before `decisions` and `confirmations`.")
 @click.option("--live", is_flag=True, help="After the history, go on in real time until interrupted.")
+@click.option("--resume", is_flag=True, help="With --kafka: as --live, and a restart goes on with the same stream.")
 @click.option("--seed", type=click.IntRange(0), default=1)
 @click.option("--length", type=options.duration, default="14d")
 @click.option("--start", type=options.time, help="Rounded down to the hour.  [default: --length ago]")
@@ -53,6 +54,7 @@ def simulate(
     kafka: str | None,
     topic_prefix: str,
     live: bool,
+    resume: bool,
     length: int,
     start: int | None,
     prevalence: float,
@@ -65,6 +67,7 @@ def simulate(
 ) -> None:
     """Write a seeded stream into FOLDER, with its settings and its true counts."""
     from monitor.simulate import sinks, writing
+    from monitor.simulate.bookmark import Bookmark
     from monitor.simulate.scenario import Phase, Scenario
 
     changes = [(after, {"prevalence": value}) for after, value in shift]
@@ -75,7 +78,12 @@ def simulate(
     start = times.floor(times.now() - length if start is None else start, times.HOUR)
     if not length or start + length > times.now():
         raise UserError("The stream must have a length, and end in the past. Check --start and --length.")
-    if not force and (taken := [name for name in _OUTPUTS if (folder / name).exists()]):
+    if resume and not kafka:
+        raise UserError("--resume needs --kafka. For files, use --live.")
+    scenario = Scenario(start, tuple(phases), **traits)
+    bookmark = Bookmark(folder, scenario) if resume else None
+    is_resumed = bookmark and bookmark.is_resumed
+    if not (force or is_resumed) and (taken := [name for name in _OUTPUTS if (folder / name).exists()]):
         raise UserError(f"{folder / taken[0]} exists. Choose another folder, or pass --force.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -83,7 +91,12 @@ def simulate(
         raise UserError(f"Cannot make {folder}: {error.strerror}.") from None
 
     with closing(sinks.Topics(kafka.split(","), topic_prefix) if kafka else sinks.Files(folder)) as sink:
-        stream, truth = writing.write(Scenario(start, tuple(phases), **traits), start + length, sink, folder)
+        if bookmark:
+            click.echo(f"Writing from {times.format_time(bookmark.written)} on.")
+            with suppress(KeyboardInterrupt):
+                writing.resume(bookmark, sink, folder)
+            return
+        stream, truth = writing.write(scenario, start + length, sink, folder)
         click.echo(f"The truth: {', '.join(f'{name} {value}' for name, value in truth.items())}")
         click.echo(f"Now run: monitor {'run' if kafka or live else 'report'} {folder / 'monitor.yaml'}")
         if live:

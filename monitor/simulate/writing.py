@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 import yaml
 
 from monitor import times
+from monitor.simulate.bookmark import Bookmark
 from monitor.simulate.scenario import Scenario
 from monitor.simulate.sinks import Sink
 from monitor.simulate.stream import Stream
@@ -31,13 +33,16 @@ def settings_for(scenario: Scenario) -> dict[str, Any]:
     }
 
 
+def write_settings(scenario: Scenario, sink: Sink, folder: Path) -> None:
+    (folder / "monitor.yaml").write_text(yaml.safe_dump(settings_for(scenario) | sink.settings, sort_keys=False))
+
+
 def write(scenario: Scenario, end: int, sink: Sink, folder: Path) -> tuple[Stream, dict[str, Any]]:
     """Writes the events before `end`, and monitor.yaml and truth.json into the folder. Gives the truth."""
-    (folder / "monitor.yaml").write_text(yaml.safe_dump(settings_for(scenario) | sink.settings, sort_keys=False))
+    write_settings(scenario, sink, folder)
     stream, latest = Stream(scenario), scenario.start
-    stride = max(floor(int(_EVENTS_AT_ONCE / scenario.per_day * DAY), HOUR), HOUR)
-    for start in range(scenario.start, end, stride):
-        events = stream.until(min(start + stride, end))
+    for until in _strides(scenario, scenario.start, end):
+        events = stream.until(until)
         sink.write(events)
         latest = max(latest, *(pc.max(table["time"]).as_py() or 0 for table in events))
     truth = {"as_of": format_time(latest), **stream.truth(floor(latest - scenario.horizon, MINUTE))}
@@ -50,3 +55,28 @@ def keep_writing(stream: Stream, sink: Sink) -> None:
     while True:
         sink.write(stream.until(times.now()))
         time.sleep(1)
+
+
+def resume(bookmark: Bookmark, sink: Sink, folder: Path) -> None:
+    """Writes from the bookmark on, until interrupted. The file `live` is touched whenever it has caught up.
+
+    After a crash the last stride is sent again, and the daemon knows the copies by their ids.
+    """
+    scenario, stream = bookmark.scenario, Stream(bookmark.scenario)
+    # The start must be on record before any event that depends on it.
+    bookmark.move(bookmark.written)
+    write_settings(scenario, sink, folder)
+    for until in _strides(scenario, scenario.start, bookmark.written):
+        stream.until(until)
+    while True:
+        for until in _strides(scenario, bookmark.written, times.now()):
+            sink.write(stream.until(until))
+            bookmark.move(until)
+        (folder / "live").touch()
+        time.sleep(1)
+
+
+def _strides(scenario: Scenario, start: int, end: int) -> Iterator[int]:
+    """The ends of spans whose events fit into memory."""
+    stride = max(floor(int(_EVENTS_AT_ONCE / scenario.per_day * DAY), HOUR), HOUR)
+    return (min(begin + stride, end) for begin in range(start, end, stride))

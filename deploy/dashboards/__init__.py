@@ -1,0 +1,1 @@
+"""Generates the Grafana dashboards in deploy/grafana: `make dashboards`."""
