@@ -7,6 +7,7 @@ from deploy.dashboards.panels import DATE, SECONDS, SHARE, Column, Panel, graph,
 from deploy.dashboards.promql import ONE_DETECTOR as DETECTOR
 from deploy.dashboards.promql import SEGMENTS, as_date, selector, worded
 
+_FIRED = as_date(DETECTOR.each("metric, direction, cause, basis", "alarm_timestamp_seconds"))
 _NO_BASELINE = "Needs a baseline and labels"
 
 
@@ -29,7 +30,7 @@ def dashboard() -> Dashboard:
     }
     board = frame.board("detector", "One detector: what changed, and why.", sections)
     board.with_variable(frame.variable("detector", selector("detector_pending_decisions")).label("Detector"))
-    return frame.with_figures(board, DETECTOR, links.ONE_DETECTOR)
+    return frame.with_figures(board, links.ONE_DETECTOR, _FIRED)
 
 
 def _baseline_dates() -> Panel:
@@ -41,9 +42,8 @@ def _baseline_dates() -> Panel:
 
 
 def _alarms() -> Panel:
-    fired = as_date(DETECTOR.each("metric, direction, cause, basis", "alarm_timestamp_seconds"))
     about = "The figures that have left their baseline, with the cause."
-    return rows("Active alarms", about, "metric|direction|cause|basis", {"Fired": Column(fired, DATE)}, "No alarms")
+    return rows("Active alarms", about, "metric|direction|cause|basis", {"Fired": Column(_FIRED, DATE)}, "No alarms")
 
 
 def _objectives() -> Panel:

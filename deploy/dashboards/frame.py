@@ -15,7 +15,7 @@ from grafana_foundation_sdk.models import dashboard as model
 
 from deploy.dashboards import links
 from deploy.dashboards.panels import SOURCE, Panel
-from deploy.dashboards.promql import Family, as_date, selector
+from deploy.dashboards.promql import selector
 
 _TAG = "detector-monitor"
 GRID_WIDTH = 24
@@ -54,18 +54,19 @@ def board(view: str, about: str, sections: Mapping[str, Sequence[Line]]) -> Dash
     return result
 
 
-def with_figures(result: Dashboard, family: Family, subject: str) -> Dashboard:
-    """Adds the choice of a window, the way to the daemon's page, and the subject's alarms on every graph."""
+def with_figures(result: Dashboard, subject: str, fired: str) -> Dashboard:
+    """Adds the choice of a window, the way to the daemon's page, and the alarms that `fired` on every graph."""
     window = variable("window", selector("detector_monitor_window_start_timestamp_seconds")).label("Window")
     alarms = (
         AnnotationQuery()
         .name("Alarms")
         .datasource(SOURCE)
         .icon_color("red")
-        .expr(as_date(family.each("detector, metric, direction, cause", "alarm_timestamp_seconds")))
+        .expr(fired)
         .use_value_for_time(True)
         .title_format("{{metric}} {{direction}}")
-        .text_format("{{detector}}, cause: {{cause}}")
+        .text_format("Cause: {{cause}}")
+        .tag_keys("scope,detector,group")
     )
     return (
         result.with_variable(window.current(model.VariableOption(text="7d", value="7d")))

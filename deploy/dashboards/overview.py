@@ -6,6 +6,8 @@ from deploy.dashboards import figures, frame, links
 from deploy.dashboards.panels import DATE, Column, Panel, rows, style
 from deploy.dashboards.promql import DETECTORS, FLEET, GROUPS, SEGMENTS, Family, as_date
 
+_ALARM_LABELS = ("scope", "detector", "group", "metric", "direction", "cause", "basis")
+
 
 def dashboard() -> Dashboard:
     sections: dict[str, list[frame.Line]] = {
@@ -21,21 +23,24 @@ def dashboard() -> Dashboard:
         ],
     }
     board = frame.board("overview", "The whole fleet, and its detectors ranked.", sections)
-    return frame.with_figures(board, FLEET, links.FLEET)
+    return frame.with_figures(board, links.FLEET, _every_alarm())
 
 
-def _alarms() -> Panel:
-    labels = "scope, detector, group, metric, direction, cause, basis"
+def _every_alarm() -> str:
     families = {"detector": DETECTORS, "segment": Family(SEGMENTS.prefix), "group": GROUPS, "combined": FLEET}
     every = " or ".join(
         f'label_replace({family.series("alarm_timestamp_seconds")}, "scope", "{scope}", "", "")'
         for scope, family in families.items()
     )
+    return as_date(f"max by ({', '.join(_ALARM_LABELS)}) ({every})")
+
+
+def _alarms() -> Panel:
     return rows(
         "Active alarms",
         "Every figure that has left its baseline, with the cause, newest first.",
-        labels.replace(", ", "|"),
-        {"Fired": Column(f"sort_desc({as_date(f'max by ({labels}) ({every})')})", DATE)},
+        "|".join(_ALARM_LABELS),
+        {"Fired": Column(f"sort_desc({_every_alarm()})", DATE)},
         "No alarms",
     ).override_by_name("detector", style(links=[links.detector_of_row().build()]))
 

@@ -4,10 +4,10 @@ import subprocess
 from pathlib import Path
 
 import httpx
-import pytest
+import yaml
 
 from monitor.export import catalog
-from tests.support.inputs import BY_ENTITY, BY_ID, DAY, T0, items, write_inputs
+from tests.support.inputs import BY_ID, DAY, T0, items, monitor, write_inputs, write_settings
 from tests.support.servers import daemon, eventually, free_port, program, running
 
 SHIPPED_JOB = Path(__file__).parents[2] / "deploy/prometheus.yml"
@@ -22,28 +22,35 @@ def by_id(folder):
     return write_inputs(folder, BY_ID | COMMON, decisions=decisions, confirmations=confirmations)
 
 
-def with_slots(folder):
-    alerts = [{"entity": "db", "time": T0 + after, "alert": True} for after in (0, DAY)]
-    incidents = [{"entity": "db", "time": T0, "incident": True}]
-    settings = BY_ENTITY | COMMON | {"slots": {"every": "1h", "entities": 3}}
-    return write_inputs(folder, settings, decisions=alerts, confirmations=incidents)
+def simulated(folder, options, **more):
+    """Long enough for a baseline, an estimate and an alarm."""
+    monitor("simulate", folder, "--start", T0, "--length", "14d", "--per-day", 2000, "--shift", "10d", 0.3, *options)
+    settings = yaml.safe_load((folder / "monitor.yaml").read_text()) | COMMON | more
+    settings["decisions"][0]["fields"] = {"detector": {"value": NAME}, "amount": "score"}
+    return write_settings(folder, settings | {"objectives": {"*": {"min_precision": 0.5}}})
 
 
-@pytest.mark.parametrize(("inputs", "lacking"), [(by_id, {"slots"}), (with_slots, set())])
-def test_promtool_finds_nothing(tmp_path, inputs, lacking):
-    promtool = program("promtool")
-    with daemon(inputs(tmp_path)) as monitor:
-        scrape = monitor.until_ready()
-    check = subprocess.run([promtool, "check", "metrics"], input=scrape.text, text=True, capture_output=True)
-    assert (check.returncode, check.stdout, check.stderr) == (0, "", "")
-    assert {name for name in catalog.FIGURES if not scrape.all(f"detector_{name}")} == lacking
-    assert "NaN" not in scrape.text
+def test_promtool_finds_nothing_in_any_metric(tmp_path):
+    promtool, names = program("promtool"), set()
+    for config in (
+        simulated(tmp_path / "id", ()),
+        simulated(tmp_path / "slots", ("--by=entity", "--population=alerts"), slots={"every": "1h", "entities": 20}),
+    ):
+        with daemon(config) as started:
+            scrape = started.until_ready()
+        check = subprocess.run([promtool, "check", "metrics"], input=scrape.text, text=True, capture_output=True)
+        assert (check.returncode, check.stdout, check.stderr) == (0, "", "")
+        assert "NaN" not in scrape.text
+        names |= {sample.name for sample in scrape.samples}
+    assert {f"detector_{name}" for name in catalog.FIGURES} - names == set()
+    kafkas_own = {"source_lag_records", "lost_records_total", "topic_resets_total"}
+    assert {name for name in catalog.DAEMON if catalog.DAEMON_PREFIX + name not in names} == kafkas_own
 
 
 def test_a_real_prometheus_scrapes_it(tmp_path):
     prometheus, address = program("prometheus"), f"127.0.0.1:{free_port()}"
-    with daemon(by_id(tmp_path)) as monitor:
-        job = SHIPPED_JOB.read_text().replace("127.0.0.1:19731", monitor.url.removeprefix("http://"))
+    with daemon(by_id(tmp_path)) as started:
+        job = SHIPPED_JOB.read_text().replace("127.0.0.1:19731", started.url.removeprefix("http://"))
         (tmp_path / "prometheus.yml").write_text(job.replace("15s", "1s"))
 
         def query(expression):
