@@ -54,6 +54,8 @@ services:
       - --resume
       - --length=35d
       - --per-day=2000
+      # So that it is the same stream at whatever hour it starts.
+      - --no-seasons
       - --shift
       - 30d
       - "0.03"
