@@ -43,7 +43,9 @@ def _baseline_dates() -> Panel:
 
 def _alarms() -> Panel:
     about = "The figures that have left their baseline, with the cause."
-    return rows("Active alarms", about, "metric|direction|cause|basis", {"Fired": Column(_FIRED, DATE)}, "No alarms")
+    return rows(
+        "Active alarms", about, "metric|direction|cause|basis", {"Fired": Column(_FIRED, DATE)}, "None reported"
+    )
 
 
 def _objectives() -> Panel:

@@ -41,7 +41,7 @@ def _alarms() -> Panel:
         "Every figure that has left its baseline, with the cause, newest first.",
         "|".join(_ALARM_LABELS),
         {"Fired": Column(f"sort_desc({_every_alarm()})", DATE)},
-        "No alarms",
+        "None reported",
     ).override_by_name("detector", style(links=[links.detector_of_row().build()]))
 
 

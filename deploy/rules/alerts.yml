@@ -205,7 +205,7 @@ groups:
         for: 1m
         labels: {severity: critical, concern: pipeline}
         annotations:
-          summary: Confirmations have stopped coming from {{ $labels.source }}.
+          summary: The feed {{ $labels.source }} has fallen silent.
           description: The settled figures are held where the silence began.
           runbook_url: '{{ range printf "detector_monitor:links{job=%q}" $labels.job | query }}{{ .Labels.runbook }}{{ end }}#confirmationsstalled'
           dashboard_url: *pipeline
