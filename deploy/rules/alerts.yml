@@ -45,7 +45,7 @@ groups:
           )
 
       - record: detector_monitor:late
-        expr: max by (job) (detector_monitor_late_confirmations and on (job, instance) detector_monitor:current)
+        expr: max by (job) (detector_monitor_late_incidents and on (job, instance) detector_monitor:current)
 
       - record: detector_monitor:longest_window
         expr: |

@@ -18,6 +18,7 @@ Span = tuple[int, int]
 WORLDLY = ("base_rate", "alert_rate", "silent")
 # The share of the children that make a crowd.
 _CROWD = 0.4
+_SOON = 3 * DAY
 
 
 @dataclass
@@ -52,9 +53,9 @@ class Member:
         """`time` itself if it does not lean then."""
         return next((end for start, end in self.spans(topic) if start <= time < end), time)
 
-    def leans(self, alarm: Alarm) -> bool:
+    def leans(self, alarm: Alarm, time: int) -> bool:
         topics = (_topic(alarm), (alarm.metric, alarm.direction)) if alarm.metric == "precision" else (_topic(alarm),)
-        return any(self.leans_until(topic, alarm.fired) > alarm.fired for topic in topics)
+        return any(self.leans_until(topic, time) > time for topic in topics)
 
 
 def _topic(alarm: Alarm) -> Key:
@@ -76,11 +77,19 @@ def share(
         kept = []
         for alarm in child.alarms:
             topic = _topic(alarm)
-            until = parent.leans_until(topic, alarm.fired)
-            is_shared = until > alarm.fired and (topics is None or topic[0] in topics)
-            if not is_shared or not any(other.leans(alarm) for other in children if other is not child):
+            # It may have been the first to show what the parent's alarm then tells of all.
+            soon = [a.fired for a in parent.alarms if _topic(a) == topic and 0 < a.fired - alarm.fired < _SOON]
+            shared = (
+                time
+                for time in (alarm.fired, *sorted(soon))
+                if time < min(parent.leans_until(topic, time), alarm.cleared)
+                and any(other.leans(alarm, time) for other in children if other is not child)
+            )
+            if (topics is not None and topic[0] not in topics) or (since := next(shared, None)) is None:
                 kept.append(alarm)
                 continue
+            kept += [replace(alarm, cleared=since)] * (since > alarm.fired)
+            until = parent.leans_until(topic, since)
             told = [a for a in parent.alarms if _topic(a) == topic and a.fired <= until and a.cleared >= alarm.fired]
             for each in told * (index < len(children)):
                 stands_for.setdefault(each, set()).add(index)
@@ -115,7 +124,7 @@ def leave_to_the_one(parent: Member, children: list[Member]) -> None:
     """A parent's alarm waits while a single child's alarm says the same, since that one names the place."""
     kept: list[Alarm] = []
     for alarm in parent.alarms:
-        leaning = [child for child in children if child.leans(alarm)]
+        leaning = [child for child in children if child.leans(alarm, alarm.fired)]
         is_one = len(leaning) == 1 and not alarm.stands_for
         kept += _postponed(alarm, leaning[0].leans_until(_topic(alarm), alarm.fired) + DAY if is_one else 0)
     parent.alarms = kept

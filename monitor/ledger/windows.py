@@ -22,6 +22,7 @@ class Extent:
     late: int
     conflicts: int
     doubtful: int
+    overdue: int
 
     @property
     def since(self) -> int | None:
@@ -70,4 +71,5 @@ def extent(database: Database) -> Extent:
         totals.get("late", 0),
         totals.get("conflict", 0),
         totals.get("doubtful", 0),
+        totals.get("overdue", 0),
     )

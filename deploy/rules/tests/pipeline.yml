@@ -77,7 +77,7 @@ tests:
     interval: 1m
     input_series:
       - *current
-      - {series: 'detector_monitor_late_confirmations{job="j", instance="a"}', values: 5000x9 5040x79 5060x90}
+      - {series: 'detector_monitor_late_incidents{job="j", instance="a"}', values: 5000x9 5040x79 5060x90}
       - &month {series: 'detector_monitor_window_start_timestamp_seconds{job="j", instance="a", window="30d"}', values: -2592000x180}
       - {series: 'detector_monitor_window_start_timestamp_seconds{job="j", instance="a", window="1h"}', values: -3600x180}
       - {series: 'detector_combined_incidents_per_day{job="j", instance="a", window="30d"}', values: 1000x180}

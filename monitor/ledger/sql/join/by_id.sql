@@ -55,9 +55,9 @@ matches AS (
 ),
 
 late AS (
-    SELECT v.time
+    SELECT v.time, v.is_news
     FROM (
-        SELECT v.incident, v.time
+        SELECT v.incident, v.time, v.verdict = {{ TRUE }} AND v.known = v.time AS is_news
         FROM versions AS v
         SEMI JOIN decided AS d ON d.id = v.incident AND v.time > d.time + {{ join.horizon }}
     ) AS v

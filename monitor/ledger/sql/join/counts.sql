@@ -9,6 +9,7 @@
 --   slot       entity-slots                               alerted     as for decisions
 --   volume     items, from volume sources
 --   late       versions past the horizon
+--   overdue    those of them that first confirmed an incident
 --   conflict   versions that lost a tie
 decision_cells AS (
     SELECT
@@ -87,6 +88,8 @@ plain_cells (time, scope, name, segment, measure, alert, outcome, n) AS (
     {% if join.by == "id" %}
     UNION ALL
     SELECT time, 'combined', '', NULL, 'late', false, '', 1 FROM late
+    UNION ALL
+    SELECT time, 'combined', '', NULL, 'overdue', false, '', 1 FROM late WHERE is_news
     {% endif %}
     {% if slots %}
     UNION ALL
