@@ -14,6 +14,7 @@ from monitor.stats.intervals import Ratio
 Trace = dict[str, Any]
 
 _BLUE, _BAND, _ORANGE, _GREY, _RED = "#1d5fb4", "rgba(29,95,180,0.16)", "#c2620a", "#66707d", "#c22f2f"
+_LEAST_ALERTS = 10
 _TITLES = {
     "precision": "Precision",
     "prevalence": "Prevalence (the base rate)",
@@ -138,8 +139,10 @@ def curve(answer: Answer, capacity: float | None) -> Chart:
         x, y = ([point[name]["value"] for point in drawn] for name in ("recall", "precision"))
         return {"x": x, "y": y, "text": words, "hovertemplate": "%{text}<extra></extra>", **style}
 
+    # The precision of the first few alerts is all noise.
+    points = [point for point in answer["points"] if point["tp"] + point["fp"] >= _LEAST_ALERTS] or answer["points"]
     traces = [
-        trace(answer["points"], mode="lines", line={"color": _BLUE}, showlegend=False),
+        trace(points, mode="lines", line={"color": _BLUE}, showlegend=False),
         trace([answer["current"]], name="now", mode="markers", marker={"color": _ORANGE, "size": 10}),
     ]
     if capacity is not None:
