@@ -63,7 +63,7 @@ def story(snapshot: Snapshot, window: str, subject: Subject) -> str:
     if not figures:
         return "It has nothing in this window."
     if not baseline or "precision" not in baseline.levels:
-        return "There is no baseline to compare with yet. One is learned from the first settled days."
+        return "Precision has no baseline to compare with yet. That takes two settled days, or longer with few alerts."
     if subject not in snapshot.windows[window].attributions:
         return "A feed was silent for part of this window, so its figures cannot be compared with the baseline."
     cause = snapshot.windows[window].attributions[subject].cause

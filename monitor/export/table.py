@@ -85,7 +85,7 @@ def _details(figures: Figures, pending: Pending) -> Iterator[tuple[str, str | No
 
 def _findings(snapshot: Snapshot, window: str, subject: Subject) -> Iterator[tuple[str, str | None]]:
     findings, window = snapshot.findings[subject], LATELY if window == ALL else window
-    if snapshot.pending[subject].decisions and window in findings.estimates:
+    if findings.baseline and snapshot.pending[subject].decisions and window in findings.estimates:
         yield f"estimate, last {window}", stories.estimate_words(findings.estimates[window])
     for name, standing in findings.objectives.items():
         yield "objective", stories.objective_words(name, standing)
