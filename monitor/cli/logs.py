@@ -24,7 +24,8 @@ class _Formatter(logging.Formatter):
             }
             return json.dumps(entry | ({"traceback": trace} if trace else {}))
         line = f"{time} {record.levelname:7} {printable(message.replace(chr(10), ' '))}"
-        return f"{line}\n{trace}" if trace else line
+        # An exception may quote an event. Indented, no line of it can pass for an entry of its own.
+        return "\n    ".join([line, *map(printable, trace.split("\n"))]) if trace else line
 
 
 def start_logging(style: str, level: str) -> None:

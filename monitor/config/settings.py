@@ -64,6 +64,13 @@ class History(Section):
     volume: Several[Source] = []
 
 
+class ServerTls(Section):
+    """PEM files for the daemon's own port."""
+
+    cert: LocalPath
+    key: LocalPath
+
+
 class Settings(Section):
     join: Join
     population: Literal["decisions", "alerts"]
@@ -88,7 +95,10 @@ class Settings(Section):
     kafka: Kafka = Kafka()
     listen: Annotated[str, AfterValidator(checked_address)] = "127.0.0.1:19731"
     max_series: int = Field(100_000, ge=1000)
+    max_detectors: int = Field(10_000, ge=1)
+    max_segments: int = Field(20_000, ge=1)
     token: Secret | None = None
+    tls: ServerTls | None = None
     state: LocalPath = Field(Path("state"), validate_default=True)
     memory: ByteSize = Field(ByteSize(384 * 2**20), ge=256 * 2**20)
 

@@ -13,9 +13,11 @@ from monitor.decode import query
 from monitor.decode.habits import Habits, Memory
 from monitor.errors import UserError
 from monitor.events import DEFAULT_DETECTOR, Kind, column_of
-from monitor.sources.batch import Raw
+from monitor.sources.batch import MAX_RECORD_BYTES, Raw
 from monitor.sources.csv_records import plain_name
+from monitor.sources.faults import with_fault
 from monitor.sources.json_records import numbered
+from monitor.sources.nesting import too_deep
 from monitor.times import DAY
 
 # DuckDB gives each piece of an Arrow table to one thread.
@@ -66,6 +68,9 @@ class Decoder:
 
     def decode(self, raw: Raw, now: int) -> Decoded:
         """Raises UserError if the mapping does not fit the batch as a whole."""
+        if raw.header is None:
+            deep = too_deep(raw.records["text"], MAX_RECORD_BYTES)
+            raw = replace(raw, records=with_fault(raw.records, deep, "too_deep"))
         reading = str(raw.origin) if self._feed.source.file else ""
         habits = self._with_decimal(self.habits.of(reading), raw)
         # Nearly all records are plainly spelt, and a query for only those is several times cheaper.

@@ -8,6 +8,7 @@ from monitor.config.mapping import Value
 from monitor.config.settings import Feed, Settings
 from monitor.decode.expressions import NULL, Expressions
 from monitor.decode.habits import Habits
+from monitor.decode.reasons import MAX_NAME_LENGTH
 from monitor.errors import UserError
 from monitor.events import DEFAULT_DETECTOR, LONGEST_SPAN, TIMELESS, column_of
 from monitor.sources.batch import MAX_RECORD_BYTES, Raw
@@ -91,6 +92,7 @@ def build(settings: Settings, feed: Feed, raw: Raw, habits: Habits, spelling: Sp
         latest=_LATEST,
         longest_span=LONGEST_SPAN,
         max_record_bytes=MAX_RECORD_BYTES,
+        max_name_length=MAX_NAME_LENGTH,
     )
     return Query(text, sql.used(text, expressions.parameters))
 

@@ -4,7 +4,13 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from monitor.sources.nesting import MAX_DEPTH
+
+# Of a detector, or of a segment's values together. Every series repeats them as labels.
+MAX_NAME_LENGTH = 500
+
 _TRANSLATE = "or translate the values with `map`."
+_STILL_COUNTED = "The record is in no segment, but still counts for its detector and the fleet."
 ADVICE = {
     "ambiguous_date": "Day and month could be either way round. Set `time_format`, such as '%d/%m/%Y %H:%M'.",
     "ambiguous_number": "It could be about one, or over a thousand. Set `decimal: ','` or `decimal: '.'`.",
@@ -25,10 +31,15 @@ ADVICE = {
     "missing_incident": "Map `incident`, or use `{value: true}` if every record is an incident.",
     "missing_threshold": "It has a score but no `alert`. Give this detector an entry in `thresholds`.",
     "missing_time": "The record has no time. Name its field in `fields`.",
+    "name_too_long": f"A detector's name can be {MAX_NAME_LENGTH} characters at most. Check what `detector` maps.",
     "rounded_id": "A spreadsheet or a float has cut the id's digits. Export it as text.",
+    "segment_too_long": f"A segment's values can be {MAX_NAME_LENGTH} characters in all. {_STILL_COUNTED}",
     "stray_quote": "A quote opens and never closes.",
+    "too_deep": f"A record can have {MAX_DEPTH} levels of arrays and objects at most.",
     "too_large": "A record can be 1 MiB at most.",
     "too_long": "An event can last 366 days at most.",
+    "too_many_detectors": "The fleet's figures lack it too. Check that `detector` is no id, or raise `max_detectors`.",
+    "too_many_segments": f"Check that no field in `segments` is an id, or raise `max_segments`. {_STILL_COUNTED}",
     "too_old": "Its counts are frozen. Raise `retention` to take events this old.",
     "truncated": "The sender left records out of this message. In Alertmanager, set `max_alerts: 0`.",
 }

@@ -16,7 +16,7 @@ from monitor.config.settings import Settings
 from monitor.decode.decoder import Decoded
 from monitor.decode.reasons import Reject
 from monitor.events import FIELDS, Kind
-from monitor.ledger import counting, hearing, windows
+from monitor.ledger import counting, hearing, places, windows
 from monitor.ledger.format import connect, prepare
 from monitor.ledger.scopes import load_scopes
 from monitor.sources.batch import Positions
@@ -37,6 +37,7 @@ class Ledger:
         self.database = connect(folder, settings)
         try:
             self.marks = prepare(self.database, settings)
+            places.prepare(self.database, settings, self.marks)
         except BaseException:
             self.close()
             raise
@@ -68,6 +69,8 @@ class Ledger:
         backfilled: bool = False,
     ) -> None:
         """Stores a batch with the positions that it reached. Events dated after `until` are left out."""
+        if decoded and decoded.kind == "decisions":
+            decoded = places.admit_detectors(decoded, self.detectors, self._settings, self.marks, until)
         with (
             self.database.lent(
                 **({"incoming": decoded.events, "incoming_rejects": decoded.rejects} if decoded else {})
@@ -161,6 +164,7 @@ class Ledger:
             self._scoped = set(self.detectors)
         with self._change():
             counting.count(self.database, self._settings, self.marks, due)
+            places.admit_segments(self.database, self._settings, self.marks, _REJECTS_KEPT)
 
     def advance(self, clock: int, expire_as_of: int | None = None) -> None:
         """Moves the clock, never back. What is past retention at `expire_as_of` is frozen, and its events go."""

@@ -60,6 +60,17 @@ class Access:
         if not from_browser:
             self._check_token(request)
 
+    def may_be_rebound(self, request: Request) -> bool:
+        """Whether it may come from a stranger's page whose name now resolves to loopback.
+
+        A proxy also passes on a name of its own. But a browser sends Sec-Fetch-Site to a name only over TLS,
+        and the stranger's name fails there.
+        """
+        is_vouched_for = "sec-fetch-site" in request.headers or (
+            self._token and (self._has_token(request) or self._has_password(request))
+        )
+        return self._on_loopback and not _is_loopback(request.url.hostname) and not is_vouched_for
+
     def _check_token(self, request: Request) -> None:
         if not self._has_token(request):
             raise HTTPException(401, "send the token as `Authorization: Bearer ...`", {"WWW-Authenticate": "Bearer"})

@@ -6,6 +6,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.exposition import choose_encoder
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
@@ -16,7 +17,9 @@ from monitor.engine.daemon import Daemon
 from monitor.export.collector import StatusCollector
 from monitor.server.access import Access
 from monitor.server.api import api_routes
+from monitor.server.bodies import Bodies
 from monitor.server.ingest import Ingest
+from monitor.server.other_sites import refusing_other_sites
 from monitor.server.pages import Pages, script
 from monitor.server.receiver import Receiver
 
@@ -54,11 +57,14 @@ def make_app(daemon: Daemon, receiver: Receiver, access: Access) -> Starlette:
         Route("/api/rejects", rejects),
         *api_routes(daemon.desk, access),
     ]
+    bodies = Bodies()
     routes += [
-        Route(path, Ingest(feeds, receiver, access, daemon.now).post, methods=["POST"])
+        Route(path, Ingest(feeds, bodies, receiver, access, daemon.now).post, methods=["POST"])
         for path, feeds in by_path.items()
     ]
-    return Starlette(routes=routes, exception_handlers={HTTPException: _as_json})
+    return Starlette(
+        routes=routes, middleware=[Middleware(refusing_other_sites)], exception_handlers={HTTPException: _as_json}
+    )
 
 
 async def _as_json(_: Request, error: Exception) -> Response:

@@ -1,12 +1,13 @@
 """Asks the daemon that has a state open. It leaves its address there."""
 
 import json
-from http.client import HTTPConnection, HTTPException
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import urlencode
 
 from monitor.config.settings import Settings
 from monitor.errors import UserError
 from monitor.queries.question import Answer, Question
+from monitor.server.tls import trusting_only
 
 ADDRESS_FILE = "address"
 _PATIENCE_SECONDS = 600
@@ -17,8 +18,7 @@ def ask_daemon(settings: Settings, question: Question) -> Answer:
     path = f"/api/{question.route}?{urlencode(question.model_dump(exclude_none=True))}"
     headers = {"Authorization": f"Bearer {settings.token.read()}"} if settings.token else {}
     try:
-        host, port = json.loads((settings.state / ADDRESS_FILE).read_text())
-        connection = HTTPConnection(host, port, timeout=_PATIENCE_SECONDS)
+        connection = _connection(*json.loads((settings.state / ADDRESS_FILE).read_text()))
         connection.request("POST" if question.is_order else "GET", path, headers=headers)
         response = connection.getresponse()
         answer: Answer = json.load(response)
@@ -29,3 +29,9 @@ def ask_daemon(settings: Settings, question: Question) -> Answer:
     if response.status != 200:
         raise UserError(answer["error"])
     return answer
+
+
+def _connection(host: str, port: int, certificate: str | None = None) -> HTTPConnection:
+    if certificate:
+        return HTTPSConnection(host, port, timeout=_PATIENCE_SECONDS, context=trusting_only(certificate))
+    return HTTPConnection(host, port, timeout=_PATIENCE_SECONDS)

@@ -94,6 +94,9 @@ class Pages:
         detail, names = Detail(subject), naming(snapshot, subject)
         if asked.keys() & {"outcome", "id", "entity", "curve"}:
             self.access.check_reader(request, from_browser=True)
+        if self.access.may_be_rebound(request):
+            detail.notes.append("Charts are drawn only at a loopback address, over TLS, or with the token.")
+            return detail
         if outcome := asked.get("outcome"):
             listed = names | {"window": window, "outcome": outcome, "after": asked.get("after")}
             if answer := await self._ask(detail, lambda view: Outcomes.model_validate(listed).answer(view)):

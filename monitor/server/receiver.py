@@ -17,6 +17,7 @@ from monitor.sources.inbox import Post, as_raw
 log = logging.getLogger(__name__)
 
 _GROUP_BYTES = 32 * 2**20
+_ROW_BYTES = 64
 _WAITING_BYTES = 512 * 2**20
 _REJECTS_LISTED = 100
 
@@ -40,6 +41,12 @@ class _Request:
     posts: list[Post]
     answer: Future[Receipt] = field(default_factory=Future)
     receipt: Receipt = field(default_factory=Receipt)
+
+    @property
+    def size(self) -> int:
+        """However short a record is, it takes a row."""
+        lines = self.posts[0].lines
+        return max(len(lines), _ROW_BYTES * lines.count(b"\n"))
 
 
 class Receiver(threading.Thread):
@@ -65,13 +72,13 @@ class Receiver(threading.Thread):
 
     def run(self) -> None:
         while first := self._requests.get():
-            group, size = [first], len(first.posts[0].lines)
+            group, size = [first], first.size
             while size < _GROUP_BYTES and not self._requests.empty():
                 if not (request := self._requests.get()):
                     self._requests.put(None)
                     break
                 group.append(request)
-                size += len(request.posts[0].lines)
+                size += request.size
             group = [request for request in group if request.answer.set_running_or_notify_cancel()]
             try:
                 self._receive(group)

@@ -14,6 +14,7 @@ from monitor.server.access import Access
 from monitor.server.app import make_app
 from monitor.server.client import ADDRESS_FILE
 from monitor.server.receiver import Receiver
+from monitor.server.tls import checked_certificate
 
 
 @contextmanager
@@ -21,6 +22,8 @@ def serving(daemon: Daemon) -> Iterator[str]:
     """Answers requests within the block, and gives the address. Raises UserError if it cannot listen."""
     settings = daemon.settings
     access = Access(settings, daemon.now)
+    tls = settings.tls
+    certificates = [checked_certificate(tls)] if tls else []
     host, port = settings.address
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -29,17 +32,27 @@ def serving(daemon: Daemon) -> Iterator[str]:
     # Without this, each answer waits for the client's delayed acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    (settings.state / ADDRESS_FILE).write_text(json.dumps([reachable, listener.getsockname()[1]]))
+    # With the certificate that is served, since its file may be renewed while the daemon runs.
+    (settings.state / ADDRESS_FILE).write_text(json.dumps([reachable, listener.getsockname()[1], *certificates]))
 
     receiver = Receiver(daemon)
     app = make_app(daemon, receiver, access)
-    config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=5)
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=5,
+        ssl_certfile=tls.cert if tls else None,
+        ssl_keyfile=tls.key if tls else None,
+    )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
     receiver.start()
     thread.start()
     try:
-        yield f"http://{settings.listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
+        yield f"{'https' if tls else 'http'}://{settings.listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
     finally:
         server.should_exit = True
         thread.join()

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from monitor.sources.batch import MAX_RECORD_BYTES
+from monitor.sources.faults import with_fault
 from monitor.sources.json_records import numbered
 
 if TYPE_CHECKING:
@@ -90,13 +91,13 @@ class Dialect:
             return None
         if len(cells) != content.count(b"\n"):
             return None
-        return _without_blanks(cells.append_column("position", numbered(first, len(cells))), self.header)
+        return _screened(cells.append_column("position", numbered(first, len(cells))), self.header)
 
     def parse(self, lines: list[str], first: int, final: bool) -> tuple[pa.Table, int]:
         """The records, and how many lines they took. Unless `final`, a record that is still open is left."""
         rows: list[list[str]] = []
         starts: list[int] = []
-        broken: set[int] = set()
+        broken: dict[int, str] = {}
         done = 0
         while done < len(lines):
             skipped = done
@@ -111,8 +112,10 @@ class Dialect:
                     break
                 # The rows that a stray quote swallowed are read again, so that it costs only its own.
                 row = next(_reader([lines[done][: _LONGEST_RECORD_LINES * 100]], self.delimiter, strict=False))
-                if reader.line_num > done - skipped + 1 or "expected after" not in str(error):
-                    broken.add(len(rows))
+                if len(lines[done]) > MAX_RECORD_BYTES:
+                    broken[len(rows)] = "too_large"
+                elif reader.line_num > done - skipped + 1 or "expected after" not in str(error):
+                    broken[len(rows)] = "stray_quote"
                 rows.append(row)
                 starts.append(done)
                 done += 1
@@ -123,7 +126,7 @@ def _reader(lines: Iterable[str], delimiter: str, strict: bool) -> "Reader":
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def as_table(rows: list[list[str]], positions: pa.Array, header: tuple[str, ...], broken: set[int]) -> pa.Table:
+def as_table(rows: list[list[str]], positions: pa.Array, header: tuple[str, ...], broken: dict[int, str]) -> pa.Table:
     """Rows as columns. Short rows are padded, and overlong ones are marked."""
     width = len(header)
     faults: list[str | None] = [None] * len(rows)
@@ -133,15 +136,16 @@ def as_table(rows: list[list[str]], positions: pa.Array, header: tuple[str, ...]
         if any(cell.strip() for cell in row[width:]):
             faults[index] = "extra_cells"
         rows[index] = [*row, *[""] * width][:width]
-    for index in broken:
-        faults[index] = "stray_quote"
+    for index, reason in broken.items():
+        faults[index] = reason
     cells = pa.array(rows, pa.list_(pa.string()))
     columns = {f"c{index}": pc.list_element(cells, index) for index in range(width)}
-    return _without_blanks(pa.table({**columns, "position": positions, "fault": pa.array(faults, pa.string())}), header)
+    return _screened(pa.table({**columns, "position": positions, "fault": pa.array(faults, pa.string())}), header)
 
 
-def _without_blanks(records: pa.Table, header: tuple[str, ...]) -> pa.Table:
-    """Drops blank rows, and repeats of the header."""
+def _screened(records: pa.Table, header: tuple[str, ...]) -> pa.Table:
+    """Drops blank rows and repeats of the header, and marks rows that are too large."""
     whole = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*records.columns[: len(header)], ""))
+    records = with_fault(records, pc.binary_length(whole).to_numpy() > MAX_RECORD_BYTES, "too_large")
     blank = pc.is_in(whole, pa.array(["", "".join(header)]))
     return records.filter(pc.invert(blank)) if pc.any(blank).as_py() else records

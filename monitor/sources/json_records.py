@@ -2,11 +2,13 @@
 
 import json
 from codecs import BOM_UTF8
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from monitor.errors import UserError
+from monitor.sources.nesting import pruned
 
 
 def as_text(records: pa.Array) -> tuple[pa.Array, bool]:
@@ -32,17 +34,31 @@ def split_lines(data: bytes | memoryview) -> pa.Array:
 def as_lines(data: bytes) -> bytes:
     """One object, an array of them, or JSON Lines, as JSON Lines. Raises UserError for a broken array."""
     data = data.removeprefix(BOM_UTF8)
-    try:
-        # The standard parser keeps long integers whole, and reads the NaN that Python programs write.
-        document = json.loads(data.decode("utf-8", "surrogateescape"))
-    except (ValueError, RecursionError) as error:
-        if data.lstrip().startswith(b"["):
+    if data.lstrip().startswith(b"["):
+        try:
+            return _elements(data)
+        except (ValueError, RecursionError) as error:
             raise UserError(f"this is not a valid JSON array: {error}") from None
+    try:
+        _parsed(data)
+    except (ValueError, RecursionError):
         return data if data.endswith(b"\n") else data + b"\n"
-    if not isinstance(document, list):
-        return data.replace(b"\n", b" ") + b"\n"
+    return data.replace(b"\n", b" ") + b"\n"
+
+
+def _parsed(data: bytes) -> Any:
+    # The standard parser keeps long integers whole, and reads the NaN that Python programs write.
+    return json.loads(data.decode("utf-8", "surrogateescape"))
+
+
+def _elements(array: bytes) -> bytes:
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-    return "".join([f"{encode(record)}\n" for record in document]).encode("utf-8", "surrogatepass")
+    try:
+        records = list(map(encode, _parsed(array)))
+    except RecursionError:
+        # One element that is too deep must not cost the others.
+        records = list(map(encode, _parsed(pruned(array))))
+    return "\n".join([*records, ""]).encode("utf-8", "surrogatepass")
 
 
 def numbered(first: int, count: int) -> pa.Array:

@@ -1,19 +1,24 @@
 """JSON Lines and CSV, read in large pieces from wherever the last reading stopped."""
 
 import io
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
 from monitor.errors import UserError
-from monitor.sources.batch import Raw
+from monitor.sources.batch import MAX_RECORD_BYTES, Raw
 from monitor.sources.csv_records import Dialect, lines_of
+from monitor.sources.faults import with_fault
 from monitor.sources.json_records import as_text, numbered, split_lines
 
 JSON_PIECE_BYTES = 48 * 2**20
 CSV_PIECE_BYTES = 16 * 2**20
+# Of a line that is too large, this much is kept to show.
+_EXCERPT_BYTES = 2000
 
 
 @dataclass(frozen=True)
@@ -57,13 +62,44 @@ class TextFile:
             whole = length if ended and final else self._after_last_line(data)
             raw, used, lines = self.parse(data[:whole], cursor.line, ended and final)
             rest = data[used:]
-            if len(rest) >= size:
-                raise UserError(f"{self.place}:{cursor.line + lines}: a record is over {size >> 20} MiB long.")
             cursor = Cursor(cursor.offset + used, cursor.line + lines)
             if used:
                 yield raw, cursor
-            if ended:
+            if len(rest) >= size:
+                raw = self._too_large(rest, cursor.line)
+                skipped, rest = self._skip_line(rest, stream, cursor, final)
+                cursor = Cursor(cursor.offset + skipped, cursor.line + 1)
+                yield raw, cursor
+            elif ended:
                 return
+
+    def _too_large(self, start: memoryview, line: int) -> Raw:
+        """The reject for the line that begins so."""
+        excerpt = start[:_EXCERPT_BYTES].tobytes().decode("utf-8", "replace")
+        if self.dialect:
+            cells = {f"c{index}": ["" if index else excerpt] for index in range(len(self.dialect.header))}
+        else:
+            cells = {"text": [excerpt]}
+        return self._raw(with_fault(pa.table({**cells, "position": [line]}), np.array([True]), "too_large"))
+
+    def _skip_line(
+        self, start: memoryview, stream: io.BufferedIOBase, cursor: Cursor, final: bool
+    ) -> tuple[int, memoryview]:
+        """Reads past a line without keeping it. Gives its length, and what was read after it."""
+        ending = re.compile(rb"\r\n?|\n" if self.dialect else rb"\n")
+        skipped, piece = 0, start.tobytes()
+        while piece:
+            # Looking for one byte is far quicker than the pattern.
+            if (b"\n" in piece or b"\r" in piece) and (end := ending.search(piece)):
+                return skipped + end.end(), memoryview(piece)[end.end() :]
+            skipped, piece = skipped + len(piece), stream.read(MAX_RECORD_BYTES)
+        if not final:
+            raise UserError(f"{self.place}:{cursor.line}: the line is {skipped >> 20} MiB long, and has no end yet.")
+        return skipped, memoryview(b"")
+
+    def _raw(self, records: pa.Table, damaged: bool = False) -> Raw:
+        header, delimiter = (self.dialect.header, self.dialect.delimiter) if self.dialect else (None, None)
+        return Raw(records, self.place, self.origin, header, delimiter, damaged)
 
     def _after_last_line(self, data: memoryview) -> int:
         for start in (max(len(data) - 2**16, 0), 0):
@@ -75,21 +111,19 @@ class TextFile:
 
     def parse(self, data: memoryview, first: int, final: bool) -> tuple[Raw, int, int]:
         """The records in `data`, and the bytes and lines that they took."""
-        raw = Raw(pa.table({}), self.place, self.origin)
         if not self.dialect:
             texts, damaged = as_text(split_lines(data))
             records = pa.table({"position": numbered(first, len(texts)), "text": texts})
-            return replace(raw, records=records, damaged=damaged), len(data), len(texts)
-        raw = replace(raw, header=self.dialect.header, delimiter=self.dialect.delimiter)
+            return self._raw(records, damaged), len(data), len(texts)
         if regular := self.dialect.parse_regular(data, first):
-            return replace(raw, records=regular), len(data), len(split_lines(data))
+            return self._raw(regular), len(data), len(split_lines(data))
         text = str(data, "utf-8", "replace")
         lines = lines_of(text)
         records, taken = self.dialect.parse(lines, first, final)
         used = len(data)
         if taken < len(lines):
             used -= _size(lines_of(str(data, "utf-8", "surrogateescape"))[taken:])
-        return replace(raw, records=records, damaged="\ufffd" in text), used, taken
+        return self._raw(records, "\ufffd" in text), used, taken
 
 
 def _size(lines: list[str]) -> int:

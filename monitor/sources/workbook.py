@@ -1,6 +1,8 @@
 """One sheet of an Excel or OpenDocument workbook, as rows of text."""
 
 import io
+import zipfile
+import zlib
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -11,10 +13,14 @@ from monitor.errors import UserError
 from monitor.sources.csv_records import as_table, find_header
 from monitor.sources.json_records import numbered
 
+_LARGEST_UNPACKED = 2**30
+_MOST_CELLS = 50_000_000
+
 
 def read_sheet(content: bytes, place: str, name: str | None, expected: set[str]) -> tuple[pa.Table, tuple[str, ...]]:
     """The records and their header. Without a name, the sheet is the one that has the expected columns."""
     try:
+        _check_unpacked_size(content, place)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         if name and name not in workbook.sheet_names:
             raise UserError(f'{place}: no sheet "{name}" (found: {", ".join(workbook.sheet_names)}).')
@@ -24,9 +30,10 @@ def read_sheet(content: bytes, place: str, name: str | None, expected: set[str])
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         ]
         sheets = {
-            each: [list(map(_as_text, row)) for row in _cells(workbook, each)] for each in ([name] if name else shown)
+            each: [list(map(_as_text, row)) for row in _cells(workbook, each, place)]
+            for each in ([name] if name else shown)
         }
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise UserError(f"{place}: cannot be read as a workbook: {error}") from None
     found = {each: find_header(rows, expected) for each, rows in sheets.items() if rows}
     if not found:
@@ -37,11 +44,30 @@ def read_sheet(content: bytes, place: str, name: str | None, expected: set[str])
         raise UserError(f"{place}: the sheets {', '.join(likeliest)} could all be meant. Choose one with `sheet`.")
     rows, index = sheets[likeliest[0]], found[likeliest[0]][1]
     header, body = tuple(cell.strip() for cell in rows[index]), rows[index + 1 :]
-    return as_table(body, numbered(index + 2, len(body)), header, set()), header
+    return as_table(body, numbered(index + 2, len(body)), header, {}), header
 
 
-def _cells(workbook: CalamineWorkbook, sheet: str) -> Sequence[Sequence[object]]:
-    return workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
+def _check_unpacked_size(content: bytes, place: str) -> None:
+    """All but the old xls are zip archives, which the reader would unpack whatever their size."""
+    if not content.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > _LARGEST_UNPACKED:
+            raise UserError(f"{place}: unpacked, a workbook can be 1 GiB at most. Save the sheet as CSV.")
+        # This reads no more than the stated sizes, so a part that is larger fails its checksum.
+        if damaged := archive.testzip():
+            raise zipfile.BadZipFile(f"{damaged} is damaged")
+
+
+def _cells(workbook: CalamineWorkbook, name: str, place: str) -> Sequence[Sequence[object]]:
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    last_row, last_column = sheet.end or (0, 0)
+    if (last_row + 1) * (last_column + 1) > _MOST_CELLS:
+        raise UserError(
+            f'{place}: the sheet "{name}" reaches to row {last_row + 1:,} and column {last_column + 1:,}, which is '
+            f"over {_MOST_CELLS:,} cells. Delete any stray cell there, or save it as CSV."
+        )
+    return sheet.to_python(skip_empty_area=False)
 
 
 def _as_text(cell: object) -> str:
