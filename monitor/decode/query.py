@@ -9,7 +9,7 @@ from monitor.config.settings import Feed, Settings
 from monitor.decode.expressions import NULL, Expressions
 from monitor.decode.habits import Habits
 from monitor.decode.reasons import MAX_NAME_LENGTH
-from monitor.errors import UserError
+from monitor.errors import UserError, printable
 from monitor.events import DEFAULT_DETECTOR, LONGEST_SPAN, TIMELESS, column_of
 from monitor.sources.batch import MAX_RECORD_BYTES, Raw
 from monitor.times import UNITS, parse_time
@@ -108,7 +108,7 @@ def _check_columns(settings: Settings, feed: Feed, expressions: Expressions) -> 
         "confirmations": [("incident",), (by,), ("time", "start")],
         "volume": [("time",), ("count",)],
     }
-    found = f"(found: {', '.join(name for name in raw.header or () if name)})"
+    found = f"(found: {', '.join(printable(name[:100]) for name in raw.header or () if name)})"
     for names in (*((name,) for name in feed.source.fields), *required[feed.kind]):
         lacking = [expressions.missing_column(mapping[name]) for name in names]
         if all(lacking):

@@ -144,6 +144,11 @@ def test_the_longest_name_is_taken(tmp_path):
     assert (len(events), rejects) == (1, [])
 
 
+def test_a_packed_array_is_not_unpacked_without_end(tmp_path):
+    with pytest.raises(UserError, match="over 256 MiB"):
+        read(tmp_path, gzip.compress(b"[{}") + gzip.compress(b" " * MIB) * 10_000)
+
+
 def with_stated_size(size):
     file = io.BytesIO(SAVED["xlsx"])
     with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:

@@ -80,7 +80,7 @@ def test_a_message_and_a_traceback_in_either_form_of_log(as_json):
         ["events", "--outcome", "tp", "--format", "json"],
         ["explain", "--id", TEXT],
         ["compare"],
-        ["tune", "--detector", "unknown", "--min-recall", "0.5"],
+        ["tune", "--detector", TEXT, "--min-recall", "0.5"],
     ],
     ids=lambda command: " ".join(command).replace(TEXT, "TEXT"),
 )
@@ -88,6 +88,13 @@ def test_the_terminal(running, command):
     outcome = monitor(command[0], running.config, *command[1:])
     assert "DROP" in outcome.out + outcome.err
     assert is_harmless(outcome.out + outcome.err)
+
+
+def test_an_error_that_quotes_a_header(tmp_path):
+    header = TEXT.replace('"', '""')
+    outcome = monitor("report", write_inputs(tmp_path, BY_ENTITY, decisions=f'a,"{header}"\n1,2\n', confirmations=[]))
+    assert "DROP" in outcome.err
+    assert is_harmless(outcome.err)
 
 
 @pytest.mark.parametrize("command", [["report"], ["events", "--outcome", "tp"]], ids=["report", "events"])
