@@ -22,13 +22,23 @@ def too_deep(texts: pa.ChunkedArray, longest: int) -> NDArray[np.bool_]:
     """Which records are nested too deep. Those over `longest` bytes are not looked at."""
     found = np.zeros(len(texts), np.bool_)
     lengths = pc.binary_length(texts).fill_null(0).to_numpy()
-    # Each level takes two brackets, which rules out nearly every record at next to no cost.
-    rows = np.flatnonzero((lengths > 2 * MAX_DEPTH) & (lengths <= longest))
-    if len(rows):
-        bracketed = pc.match_substring_regex(texts.take(rows), rf"^(?:[^\[{{]*[\[{{]){{{MAX_DEPTH + 1}}}")
-        for row in rows[bracketed.to_numpy()]:
-            found[row] = _depths(texts[row].as_py().encode()).max() > MAX_DEPTH
+    # Each level takes two brackets, which rules out most feeds at next to no cost.
+    suspected = (lengths > 2 * MAX_DEPTH) & (lengths <= longest)
+    if suspected.any():
+        suspected &= np.concatenate([_openings(chunk) for chunk in texts.chunks if len(chunk)]) > MAX_DEPTH
+    for row in np.flatnonzero(suspected):
+        found[row] = _depths(texts[row].as_py().encode()).max() > MAX_DEPTH
     return found
+
+
+def _openings(texts: pa.StringArray) -> NDArray[np.intp]:
+    """How many `[` and `{` each has. On the bytes themselves, this is several times quicker than a pattern."""
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    codes, piece = np.frombuffer(data, np.uint8), 2**18
+    # The two differ in one bit. Small pieces stay in the processor's cache.
+    found = [np.flatnonzero(codes[at : at + piece] | 0x20 == ord("{")) + at for at in range(0, bounds[-1], piece)]
+    return np.diff(np.searchsorted(np.concatenate([np.empty(0, np.intp), *found]), bounds))
 
 
 def pruned(array: bytes) -> bytes:
