@@ -108,5 +108,5 @@ def _load(ledger: Ledger, job: Path, batches: list[Any], on_batch: Callable[[], 
     for (source, reason), count in ledger.reject_totals().items():
         if source in found and (added := count - before.get((source, reason), 0)):
             found[source][reason] = added
-            found[source]["loaded"] -= added if reason == "too_old" else 0
+            found[source]["loaded"] -= added if reason in ("too_old", "too_many_detectors") else 0
     return found

@@ -2,7 +2,6 @@
 
 from monitor.config.settings import Settings
 from monitor.ledger.ledger import Ledger
-from monitor.ledger.recounting import uncount
 from monitor.times import DAY, FOREVER, MINUTE
 
 # Incidents with no alert at all for this long, in alerts that would have been due, are from before the data.
@@ -20,11 +19,7 @@ def settle_beginning(ledger: Ledger, settings: Settings) -> None:
     ledger.count()
     beginning = _beginning(ledger, settings)
     if beginning != marks.beginning and marks.cutoff <= (beginning or FOREVER):
-        # One transaction, so that a crash cannot leave counts of the old beginning under the new one.
-        with ledger._change():
-            ledger.database.beginning = marks.beginning = beginning
-            uncount(ledger.database, marks)
-        ledger.count()
+        ledger.begin_at(beginning)
 
 
 def _beginning(ledger: Ledger, settings: Settings) -> int:

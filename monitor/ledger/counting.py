@@ -3,6 +3,8 @@
 The join is additive, so a pass adds `join(context + new) - join(context)`.
 """
 
+from collections.abc import Iterator
+
 from monitor.config.settings import Settings
 from monitor.events import Kind
 from monitor.ledger.database import Database
@@ -19,8 +21,8 @@ def reach(settings: Settings, marks: Marks) -> int:
     return MINUTE + marks.longest + settings.join.collapse + (settings.slots.every if settings.slots else 0)
 
 
-def count(database: Database, settings: Settings, marks: Marks, kinds: list[Kind]) -> None:
-    """Counts the uncounted events of these kinds. Call it within a transaction."""
+def passes(database: Database, settings: Settings, marks: Marks, kinds: list[Kind]) -> Iterator[None]:
+    """Counts the uncounted events of these kinds, and pauses after each pass. Call it within a transaction."""
     # A pass holds its events in memory. Only a recount leaves more of them than that allows.
     is_large = sum(marks.uncounted[kind] for kind in kinds) > _MOST_IN_A_PASS
     stops = (
@@ -28,6 +30,7 @@ def count(database: Database, settings: Settings, marks: Marks, kinds: list[Kind
     )
     for through in (*(batch for (batch,) in stops[:-1]), marks.batch):
         _count_through(database, settings, marks, kinds, through)
+        yield
     marks.uncounted |= dict.fromkeys(kinds, 0)
 
 

@@ -18,6 +18,7 @@ from monitor.decode.reasons import Reject
 from monitor.events import FIELDS, Kind
 from monitor.ledger import counting, hearing, places, windows
 from monitor.ledger.format import connect, prepare
+from monitor.ledger.recounting import uncount
 from monitor.ledger.scopes import load_scopes
 from monitor.sources.batch import Positions
 from monitor.stats.tally import Subject, Tally
@@ -132,6 +133,14 @@ class Ledger:
             for source in sources:
                 hearing.note(self.database, source, kinds[source], np.array([time]))
 
+    def begin_at(self, beginning: int) -> None:
+        """Says where the decisions begin, and counts the stored events again."""
+        with self._change():
+            self.marks.beginning = beginning
+            uncount(self.database, self.marks)
+        self.database.beginning = beginning
+        self.count()
+
     def remember(self, **marks: Any) -> None:
         with self._change():
             self.marks = replace(self.marks, **marks)
@@ -163,8 +172,8 @@ class Ledger:
             load_scopes(self.database, self._settings, list(self.detectors))
             self._scoped = set(self.detectors)
         with self._change():
-            counting.count(self.database, self._settings, self.marks, due)
-            places.admit_segments(self.database, self._settings, self.marks, _REJECTS_KEPT)
+            for _ in counting.passes(self.database, self._settings, self.marks, due):
+                places.admit_segments(self.database, self._settings, self.marks, _REJECTS_KEPT)
 
     def advance(self, clock: int, expire_as_of: int | None = None) -> None:
         """Moves the clock, never back. What is past retention at `expire_as_of` is frozen, and its events go."""

@@ -60,6 +60,8 @@ def redefine(settings: Settings) -> Redefinition:
         everything = bool(thresholds or {*changed} - {*parts, "segments", format.GRAIN}) or is_frozen_shown
         if changed or thresholds:
             uncount(database, marks, everything, "segments" in changed, names)
+            # The places are given out afresh.
+            database.rows("DROP TABLE IF EXISTS segment_places; DROP TABLE IF EXISTS crowded_hours")
             marks.grain, marks.thresholds = settings.grain, marks.thresholds | settings.thresholds
             marks.fine_from = max(marks.fine_from, marks.cutoff) if format.GRAIN in changed else marks.fine_from
             marks.save(database)

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from monitor.config.base import Text
 from monitor.config.settings import Settings
-from monitor.errors import UserError
+from monitor.errors import UserError, printable
 from monitor.events import SEGMENT_SEPARATOR
 from monitor.queries.question import View
 from monitor.stats.subjects import roster
@@ -21,7 +21,7 @@ def company(view: View, detector: str | None) -> list[str]:
     """The detectors that have figures, and the one asked about even if it is retired. Raises UserError."""
     ledger, settings = view.ledger, view.settings
     if detector is not None:
-        _check_known("detector", detector, roster(settings, list(ledger.detectors)))
+        check_known("detector", detector, roster(settings, list(ledger.detectors)))
     # Only a daemon stores a clock, and only a daemon retires detectors.
     since = view.edge - max(settings.window_lengths.values()) if ledger.marks.clock else 0
     return roster(settings, [name for name, last in ledger.detectors.items() if last >= since or name == detector])
@@ -33,14 +33,14 @@ def subject_of(view: View, detector: str | None, group: str | None, segment: str
         raise UserError("Give a detector or a group, not both.")
     if segment is None:
         if group is not None:
-            _check_known("group", group, view.settings.groups)
+            check_known("group", group, view.settings.groups)
             return Subject("group", group)
         return FLEET if detector is None else Subject("detector", detector)
     values = segment_of(view.settings, segment)
     if detector is None:
         detectors = company(view, None)
         if group is not None or len(detectors) != 1:
-            raise UserError(f"Segments are counted for each detector. Name one: {_listed(detectors)}.")
+            raise UserError(f"Segments are counted for each detector. Name one: {listed(detectors)}.")
         [detector] = detectors
     return Subject("detector", detector, values)
 
@@ -64,12 +64,12 @@ def segment_of(settings: Settings, segment: str) -> str:
     return SEGMENT_SEPARATOR.join(given[field] for field in fields)
 
 
-def _check_known(noun: str, name: str, names: Iterable[str]) -> None:
+def check_known(noun: str, name: str, names: Iterable[str]) -> None:
     known = list(names)
     if name not in known:
         alike = difflib.get_close_matches(name, known, _MOST_LISTED) if len(known) > _MOST_LISTED else []
-        raise UserError(f'There is no {noun} "{name}" (found: {_listed(alike or known)}).')
+        raise UserError(f'There is no {noun} "{name}" (found: {listed(alike or known)}).')
 
 
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_LISTED]) + ", ..." * (len(names) > _MOST_LISTED) or "none"
+def listed(names: list[str]) -> str:
+    return printable(", ".join(names[:_MOST_LISTED])) + ", ..." * (len(names) > _MOST_LISTED) or "none"

@@ -6,6 +6,7 @@ import duckdb
 
 from monitor.errors import UserError
 from monitor.ledger import backup
+from monitor.queries.naming import check_known
 from monitor.queries.outlook import outlook
 from monitor.queries.question import Answer, Moment, Question, View
 from monitor.queries.silences import awaited, silences
@@ -24,10 +25,8 @@ class Accept(Question):
 
     def answer(self, view: View) -> Answer:
         ledger, name = view.ledger, self.detector or ""
-        if self.detector is not None and name not in ledger.detectors:
-            raise UserError(
-                f'There is no detector "{name}". The ledger has: {", ".join(sorted(ledger.detectors)[:20])}.'
-            )
+        if self.detector is not None:
+            check_known("detector", name, sorted(ledger.detectors))
         others = {other: time for other, time in ledger.marks.accepted.items() if name not in ("", other)}
         if self.undo:
             if name and "" in others:

@@ -8,6 +8,7 @@ from pydantic import AfterValidator
 from monitor.config.settings import checked_window
 from monitor.errors import UserError
 from monitor.ledger.counting import reach
+from monitor.queries.naming import check_known, listed
 from monitor.queries.question import View
 from monitor.stats.subjects import roster
 from monitor.times import DAY, format_time, parse_duration
@@ -15,7 +16,6 @@ from monitor.times import DAY, format_time, parse_duration
 Window = Annotated[str, AfterValidator(checked_window)]
 # Records without times are dealt by their ids into this many lots, which stand in for times.
 LOTS = 1000
-_NAMES_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,10 @@ def detectors(view: View) -> list[str]:
 def named(view: View, detector: str | None) -> str:
     """The detector of this name, or the only one. Raises UserError."""
     known = detectors(view)
-    if detector in known or (detector is None and len(known) == 1):
-        return detector or known[0]
-    fault = "Name a detector" if detector is None else f'There is no detector "{detector}"'
-    more = f" and {len(known) - _NAMES_SHOWN:,} more" * (len(known) > _NAMES_SHOWN)
-    raise UserError(f"{fault}. The decisions have: {', '.join(known[:_NAMES_SHOWN]) or 'none yet'}{more}.")
+    if detector is None and len(known) != 1:
+        raise UserError(f"Name a detector (found: {listed(known)}).")
+    check_known("detector", detector := known[0] if detector is None else detector, known)
+    return detector
 
 
 def settled(view: View, names: list[str], window: str | None) -> Period:

@@ -184,7 +184,7 @@ def test_a_bad_record_costs_only_itself(tmp_path, kind):
         *((line, "bad_json") for line in (2, 4, 5)),
         (6, "bad_encoding"),
         (8, "too_large"),
-        (9, "missing_time"),
+        (9, "too_deep"),
     ]
 
 

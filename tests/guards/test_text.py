@@ -81,6 +81,9 @@ def test_a_message_and_a_traceback_in_either_form_of_log(as_json):
         ["explain", "--id", TEXT],
         ["compare"],
         ["tune", "--detector", TEXT, "--min-recall", "0.5"],
+        ["tune", "--detector", "unknown", "--min-recall", "0.5"],
+        ["accept", "--detector", "unknown"],
+        ["events", "--detector", "unknown", "--outcome", "tp"],
     ],
     ids=lambda command: " ".join(command).replace(TEXT, "TEXT"),
 )
