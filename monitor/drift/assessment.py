@@ -8,7 +8,7 @@ from monitor.drift.alarms import HINDSIGHT, Alarm, Look, alarms_of
 from monitor.drift.baseline import Baseline, baseline_of
 from monitor.drift.causes import cause_of
 from monitor.drift.early import EARLY, early_looks
-from monitor.drift.series import Histories, alert_series, label_series
+from monitor.drift.series import Histories, Series, alert_series, label_series
 from monitor.drift.timing import Timing
 from monitor.drift.watch import SHIFTS, SIGNS, Direction, Plan, Watch, watch, watch_for_collapse
 
@@ -55,7 +55,7 @@ def assess(
 ) -> Assessment:
     """`fine` has the same counts in shorter periods, or is `hourly`. `world` is the fleet's base rate."""
     levels = stated.levels(hourly.role.itemwise) if stated else {}
-    labelled, unlabelled = timing.intact(label_series(hourly, settings)), alert_series(hourly, settings)
+    labelled, unlabelled = _intact_series(hourly, settings, timing)
     watches = {
         name: watch(series, plan, timing.until(name in labelled), _shifts(name), levels.get(name))
         for name, series in (labelled | unlabelled).items()
@@ -70,7 +70,7 @@ def assess(
     alarms = [alarm for key, looks in result.looks.items() for alarm in alarms_of(*key, looks)]
 
     if fine is not hourly:
-        labelled, unlabelled = timing.intact(label_series(fine, settings)), alert_series(fine, settings)
+        labelled, unlabelled = _intact_series(fine, settings, timing)
     for name, series in (labelled | unlabelled).items():
         if name == "alerts_per_day":
             silence = watch_for_collapse(series, watches[name], plan, timing.until(False), ["down"])
@@ -89,6 +89,14 @@ def assess(
         )
         result.alarms.append(replace(alarm, cause=cause))
     return result
+
+
+def _intact_series(
+    histories: Histories, settings: Settings, timing: Timing
+) -> tuple[dict[str, Series], dict[str, Series]]:
+    """Those that need labels, and those that do not."""
+    labelled, unlabelled = label_series(histories, settings), alert_series(histories, settings)
+    return timing.intact(labelled), timing.intact(unlabelled, needs_labels=False)
 
 
 def _shifts(name: str) -> dict[Direction, float]:

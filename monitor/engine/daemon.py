@@ -7,20 +7,22 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import NoReturn
 
-from monitor import times
 from monitor.config.settings import Feed, Settings
-from monitor.decode.decoder import Decoded, Decoder, open_workspace
-from monitor.engine import backfill, views
-from monitor.engine.clock import Clock
+from monitor.decode.decoder import Decoder, open_workspace
+from monitor.engine import backfill, disk, views
 from monitor.engine.desk import Desk
 from monitor.engine.intake import Arrival, Intake
 from monitor.engine.publisher import Publisher
 from monitor.engine.pump import Pump
 from monitor.engine.reading import in_reading_order
 from monitor.engine.status import SourceStatus, Status
+from monitor.engine.timekeeper import Timekeeper, wall_clock
 from monitor.errors import UserError
+from monitor.ledger.format import InUse
 from monitor.ledger.ledger import Ledger
+from monitor.sources import losses
 from monitor.sources.batch import Positions, Reader
 from monitor.sources.follow import FollowedFiles
 from monitor.sources.inbox import Inbox, InboxReader
@@ -28,27 +30,35 @@ from monitor.sources.inbox import Inbox, InboxReader
 log = logging.getLogger(__name__)
 
 _STUCK_SECONDS = 300
+_LOOK_FOR_ROOM_SECONDS = 2
 
 
 class Daemon:
-    def __init__(self, settings: Settings, now: Callable[[], int] = times.now) -> None:
-        """Opens the state. Raises UserError if it cannot be used."""
+    def __init__(self, settings: Settings, now: Callable[[], int] | None = None) -> None:
+        """Opens the state. Raises UserError if it cannot be used. `now` is a simulation's clock, and is believed."""
         if settings.timeless:
             raise UserError("Decisions without times fall in no window. `monitor report` can count them.")
         self.settings = settings
-        self.now = now
         self._ledger = Ledger(settings.state, settings)
+        self._wall = wall_clock(self._ledger, now)
+        self.now = self._wall.now
         self.inbox = Inbox(settings.state / "inbox.sqlite")
         self.workspace = open_workspace()
         self.desk = Desk(self._wake)
         self._stop = threading.Event()
+        self._moved = time.monotonic()
+        self._resume()
+        self._sources = {name: _with_losses(SourceStatus(), each.positions) for name, each in self._intakes.items()}
+        self.status = Status(self.now(), self._sources)
+
+    def _resume(self) -> None:
+        """Makes all that depends on the ledger, so that reading goes on from what it has stored."""
+        settings = self.settings
+        self._stop_reading = threading.Event()
         self._arrivals: queue.Queue[Arrival | None] = queue.Queue(1)
         self._intakes = {feed.name: self._intake(feed) for feed in in_reading_order(settings, settings.feeds)}
-        self._clock = Clock(settings.clock, self._intakes)
-        self._sources = {name: _with_losses(SourceStatus(), each.positions) for name, each in self._intakes.items()}
-        self.status = Status(now(), self._sources)
         self._pumps = self._make_pumps()
-        self._moved = time.monotonic()
+        self._timekeeper = Timekeeper(self._ledger, settings, self._wall)
         self._publisher = Publisher(self._ledger, settings)
 
     def _intake(self, feed: Feed) -> Intake:
@@ -72,7 +82,8 @@ class Daemon:
         for name, intake in self._intakes.items():
             source = intake.feed.source
             shares.setdefault(name if source.kafka else bool(source.file), []).append(intake)
-        return [Pump(intakes, self._arrivals, self._stop, self.now) for intakes in shares.values()]
+        now = self._wall.latest_possible
+        return [Pump(intakes, self._arrivals, self._stop_reading, now) for intakes in shares.values()]
 
     def stop(self) -> None:
         """Safe in a signal handler."""
@@ -81,16 +92,53 @@ class Daemon:
     @property
     def healthy(self) -> bool:
         """Whether the loop and every reader advance. A source that fails and is retried is no fault of ours."""
-        oldest = min(self._moved, *(pump.moved for pump in self._pumps))
+        pumps = [] if self._stop_reading.is_set() else self._pumps
+        oldest = min([self._moved, *(pump.moved for pump in pumps)])
         return time.monotonic() - oldest < _STUCK_SECONDS
 
     def run(self) -> None:
         """Blocks until `stop`. What is stored but not yet counted is counted at the next start."""
+        while not self._stop.is_set():
+            try:
+                self._count()
+            except Exception as error:
+                if not (reason := disk.lack_of_room(error)):
+                    raise
+                log.error("Cannot write to %s: %s. Nothing is read until there is room.", self.settings.state, reason)
+                self.inbox.failure = OSError(reason)
+                self.status = replace(self.status, is_disk_full=True)
+                self._wait_for_room()
+
+    def _wait_for_room(self) -> None:
+        """Only the ledger knows whether its last write held, so it is opened afresh, as after a crash."""
+        while not self._stop.wait(_LOOK_FOR_ROOM_SECONDS):
+            self._note_progress()
+            self.desk.answer(_refuse_for_lack_of_room, lambda: None)
+            if disk.has_room(self.settings.state) and self._reopen():
+                self.inbox.failure = None
+                self.status = replace(self.status, is_disk_full=False)
+                log.info("There is room in %s again.", self.settings.state)
+                return
+
+    def _reopen(self) -> bool:
+        try:
+            self._ledger.close()
+            self._ledger = Ledger(self.settings.state, self.settings)
+        except Exception as error:
+            if not (isinstance(error, InUse) or disk.lack_of_room(error)):
+                raise
+            return False
+        self._resume()
+        return True
+
+    def _count(self) -> None:
         for pump in self._pumps:
             pump.start()
         try:
             while not self._stop.is_set():
                 self._note_progress()
+                if self.inbox.failure:
+                    raise self.inbox.failure
                 with suppress(queue.Empty):
                     if arrival := self._arrivals.get(timeout=0.25):
                         self._store(arrival)
@@ -99,7 +147,7 @@ class Daemon:
                 self._publish()
                 self.desk.answer(lambda: views.of_state(self._ledger, self.settings), self._publish_afresh)
         finally:
-            self._stop.set()
+            self._stop_reading.set()
             deadline = time.monotonic() + 3
             for pump in self._pumps:
                 pump.join(max(deadline - time.monotonic(), 0))
@@ -117,11 +165,13 @@ class Daemon:
 
     def _store(self, arrival: Arrival) -> None:
         name, batch, decoded = arrival.source, arrival.batch, arrival.decoded
+        self._timekeeper.note(arrival)
         if decoded or batch.positions:
             self._ledger.append(name, decoded, batch.positions, self.now())
         if batch.positions:
             self._intakes[name].reader.stored(batch.positions)
-        self._clock.read(name, batch.complete_at, batch.waiting, _reached(decoded) if batch.waiting else {})
+        if losses.SPANS in batch.positions:
+            self._publisher.forget()
         before = self._sources[name]
         after = replace(
             _with_losses(before, batch.positions),
@@ -137,9 +187,9 @@ class Daemon:
         self._publish()
 
     def _publish(self) -> None:
-        proposed = self._clock.time(self._ledger.marks.latest, self.now())
-        status = replace(self.status, sources=self._sources)
-        if published := self._publisher.publish(status, proposed, self._clock.caught_up, self._is_ready()):
+        proposed = self._timekeeper.propose()
+        status = replace(self.status, sources=self._sources, skew=self._wall.skew)
+        if published := self._publisher.publish(status, proposed, self._timekeeper.caught_up, self._is_ready()):
             self._log_changes(published)
             self.status = published
 
@@ -148,7 +198,7 @@ class Daemon:
         if not all(source.complete_at or source.failure for source in sources):
             return False
         no_clock_to_wait_for = self._ledger.marks.latest is None or any(source.failure for source in sources)
-        return no_clock_to_wait_for or self._clock.caught_up is not None
+        return no_clock_to_wait_for or self._timekeeper.caught_up is not None
 
     def _log_changes(self, status: Status) -> None:
         """Of rejects, only the first of each source and reason is logged."""
@@ -164,12 +214,9 @@ class Daemon:
             log.info("Ready: each source has been read to its end, or has failed.")
 
 
+def _refuse_for_lack_of_room() -> NoReturn:
+    raise UserError("The daemon's disk is full. It answers again once there is room.")
+
+
 def _with_losses(status: SourceStatus, positions: Positions) -> SourceStatus:
     return replace(status, lost=positions.get("lost", status.lost), resets=positions.get("resets", status.resets))
-
-
-def _reached(decoded: Decoded | None) -> dict[int, int]:
-    if not decoded:
-        return {}
-    earliest = decoded.events.group_by("part").aggregate([("time", "min")])
-    return dict(zip(earliest["part"].to_pylist(), earliest["time_min"].to_pylist(), strict=True))

@@ -5,12 +5,14 @@ import json
 import logging
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from monitor.config.settings import Feed
 from monitor.decode.decoder import Decoded, Decoder
 from monitor.errors import UserError
+from monitor.sources import losses
 from monitor.sources.batch import Batch, Positions, Reader
 
 log = logging.getLogger(__name__)
@@ -19,6 +21,8 @@ _RETRY_SECONDS = 2
 _ENOUGH_TO_JUDGE = 20
 # What we keep beside the reader's own positions.
 _SETTINGS, _USABLE, _HABITS = _OWN = "(settings)", "(usable)", "(habits)"
+# Reading a topic again does not bring back what it has lost.
+_LASTING = "begins_late", "lost", "resets", losses.SPANS
 
 
 @dataclass(frozen=True)
@@ -45,15 +49,17 @@ class Intake:
         # Positions hold only for the records that they were taken over. And a mapping that was mended may now
         # take records that it rejected. Reading again counts nothing twice, while events keep their identity.
         mended = has_rejects and changed == {"mapping"}
-        valid = stored.get(_USABLE) and "selection" not in changed and not mended
+        is_only_quiet = before and not changed and not has_rejects
+        valid = (stored.get(_USABLE) or is_only_quiet) and "selection" not in changed and not mended
         if stored.get(_USABLE) and ("identity" in changed or (valid and changed)):
             log.warning(
                 "The mapping of %s has changed, but the stored events keep the old one. If that was wrong, so are "
                 "the counts: start with a new `state`.",
                 feed.name,
             )
-        self.positions: dict[str, Any] = dict(stored) if valid else {}
-        self._unsaved: dict[str, Any] = {} if valid else dict.fromkeys(stored)
+        lasting = () if "selection" in changed else _LASTING
+        self.positions: dict[str, Any] = {part: at for part, at in stored.items() if valid or part in lasting}
+        self._unsaved: dict[str, Any] = dict.fromkeys(stored.keys() - self.positions.keys())
         if changed or not valid:
             self._unsaved[_SETTINGS] = current
         decoder.habits.restore(self.positions.get(_HABITS, {}))
@@ -65,8 +71,11 @@ class Intake:
         try:
             for batch in self.reader.read({part: at for part, at in self.positions.items() if part not in _OWN}):
                 decoded = self._decoder.decode(batch.raw, now()) if batch.raw and len(batch.raw.records) else None
+                moved = dict(batch.positions)
+                if self.feed.source.kafka:
+                    moved |= losses.track(self.positions, batch, decoded.events if decoded else None, now())
                 # Without its raw records, it takes less room while it waits in the queue.
-                batch = replace(batch, raw=None, positions=self._advance(batch.positions, decoded))
+                batch = replace(batch, raw=None, positions=self._advance(moved, decoded))
                 yield Arrival(name, batch, decoded)
         except Exception as error:
             failure = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
@@ -75,7 +84,9 @@ class Intake:
                 log.debug("The failure in detail", exc_info=True)
             self.failure, self._retry_at = failure, time.monotonic() + _RETRY_SECONDS
             yield Arrival(name, Batch(), failure=failure)
-            self.reader.reset()
+            # A client that has failed may fail to close as well, and that must not end the thread.
+            with suppress(Exception):
+                self.reader.reset()
         else:
             if self.failure:
                 log.info("%s can be read again.", name)

@@ -39,6 +39,9 @@ class Publisher:
             return None
         ledger, started = self._ledger, time.monotonic() - self._lookout.spent
         clock = max(proposed or 0, ledger.marks.clock or 0)
+        if clock < (status.clock or 0):  # A false leap was taken back, so its alarms must go as well.
+            self.forget()
+            self._lookout.outlook, has_outlook = None, False
         state: tuple[int, ...] = (ledger.marks.batch,)
         if clock:
             quiet = self._silences(clock)

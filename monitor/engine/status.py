@@ -30,3 +30,7 @@ class Status:
     rejects: list[Reject] = field(default_factory=list)
     # Every source has been read to its end or has failed, and the snapshot shows what was read.
     ready: bool = False
+    # The figures stand still until there is room.
+    is_disk_full: bool = False
+    # How far the system's clock is ahead of the daemon's own, after a jump that the daemon does not follow.
+    skew: int = 0

@@ -111,7 +111,7 @@ DAEMON = {
     ),
     "confirmation_silence_seconds": Metric(("source",), "Clock time since its latest confirmation or heartbeat."),
     "window_incomplete_ratio": Metric(
-        ("window",), "Share of the window whose confirmations fell into a gap in their feed."
+        ("window",), "Share of the window that lacks input: Kafka lost it, or a feed of confirmations had a gap."
     ),
     "late_confirmations": Metric((), "Versions that came after the horizon of all their decisions."),
     "conflicting_confirmations": Metric((), "Versions that lost a tie to a different one with the same time."),
@@ -119,6 +119,8 @@ DAEMON = {
     "source_lag_records": Metric(("source",), "Kafka records that are waiting to be read."),
     "source_lag_bytes": Metric(("source",), "Bytes of the current file that are waiting to be read."),
     "source_lag_seconds": Metric(("source",), "Time since the source was last read to its end."),
+    "disk_full": Metric((), "1 while the state cannot be written. The figures stand still, and posts get 503."),
+    "wall_clock_skew_seconds": Metric((), "How far the system's clock has jumped from the time that the daemon keeps."),
     "omitted_subjects": Metric((), "Detectors and segments that `max_series` keeps out of the scrape."),
     "lost_records_total": Metric(("source",), "Kafka records that expired before they were read."),
     "topic_resets_total": Metric(("source",), "Times that the topic was found made anew, or cut back."),

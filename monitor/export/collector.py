@@ -57,6 +57,8 @@ class StatusCollector(Collector):
 
     def _daemon_samples(self, status: Status) -> Iterator[Sample]:
         yield "horizon_seconds", (), self._settings.join.horizon / SECOND
+        yield "disk_full", (), status.is_disk_full
+        yield "wall_clock_skew_seconds", (), status.skew / SECOND
         if (snapshot := status.snapshot) and status.clock:
             yield "clock_timestamp_seconds", (), status.clock / SECOND
             yield "edge_timestamp_seconds", (), snapshot.edge / SECOND

@@ -6,6 +6,7 @@ from monitor.drift.silence import tainted
 from monitor.drift.timing import Timing
 from monitor.queries.question import View
 from monitor.queries.silences import Silences, usual_wait
+from monitor.sources.losses import lost_spans
 from monitor.stats.tally import Tally
 from monitor.times import DAY
 
@@ -21,11 +22,15 @@ def timing_of(view: View, silences: Silences, fleet: Tally) -> Timing:
         if verdicts:
             sizes = np.bincount([(count.delay_bin or 0) + 1 for count in verdicts], [count.n for count in verdicts])
             curves.append(sizes.cumsum() / sizes.sum())
-    spans = tuple(tainted(gap.start, gap.end, curves) for gap in silences.gaps if gap.end)
+    unheard, unseen = [(gap.start, gap.end) for gap in silences.gaps if gap.end], list[tuple[int, int]]()
+    for feed in settings.feeds:
+        if feed.source.kafka:
+            (unheard if feed.kind == "confirmations" else unseen).extend(lost_spans(view.ledger.positions(feed.name)))
+    spans = (*(tainted(start, end, curves) for start, end in unheard), *unseen)
     waits = [usual_wait(view.ledger, settings, feed.name) for feed in settings.feeds if feed.kind != "confirmations"]
     every = fleet.of("decision", None, {"true"}).n // _SAMPLE + 1
     [(confirmed, overturned)] = view.ledger.database.run(
         "overturned", folder="queries", start=view.edge - 28 * DAY, end=view.edge, every=every
     )
     share = overturned / confirmed if overturned >= _LEAST_OVERTURNED else 0
-    return Timing(view.clock, settings.join.horizon, view.clock - max(waits), silences.heard, spans, share)
+    return Timing(view.clock, settings.join.horizon, view.clock - max(waits), silences.heard, spans, share, (*unseen,))

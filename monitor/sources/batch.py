@@ -48,6 +48,8 @@ class Batch:
     waiting: frozenset[int] = frozenset()
     # Records for Kafka, bytes for files.
     lag: int = 0
+    # The partitions in which records before this batch are gone unread, or may be.
+    lost: frozenset[int] = frozenset()
 
 
 class Reader(Protocol):

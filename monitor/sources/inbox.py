@@ -20,6 +20,7 @@ _SCHEMA = """
 PRAGMA auto_vacuum = FULL;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
+PRAGMA journal_size_limit = 8388608;
 CREATE TABLE IF NOT EXISTS posts (
     number INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT, received INTEGER, mark TEXT, lines BLOB
 );
@@ -60,16 +61,27 @@ def as_raw(posts: Sequence[Post], numbers: Sequence[int]) -> Raw:
 
 
 class Inbox:
-    """Safe to use from several threads. Every call may block on the disk, and raise sqlite3.Error."""
+    """Safe to use from several threads. Every call may block on the disk, and raise sqlite3.Error or OSError."""
 
     def __init__(self, path: Path) -> None:
         self._lock = threading.Lock()
         self._db = sqlite3.connect(path, check_same_thread=False)
         self._db.executescript(_SCHEMA)
+        # Why posts are refused: a write has failed, here or in the ledger. The daemon clears it.
+        self.failure: BaseException | None = None
         self.name: str = self._db.execute("SELECT name FROM identity").fetchone()[0]
 
     def add(self, posts: Sequence[Post]) -> list[bool]:
         """Stores them with one sync. A repeat is dropped; False marks a key that came with another body."""
+        if failure := self.failure:
+            raise OSError(f"the state cannot be written: {failure}")
+        try:
+            return self._insert(posts)
+        except sqlite3.OperationalError as error:
+            self.failure = error
+            raise
+
+    def _insert(self, posts: Sequence[Post]) -> list[bool]:
         consistent = []
         with self._lock, self._db:
             for post in posts:

@@ -1,7 +1,8 @@
 """One Kafka topic: every partition, from the positions that the ledger holds.
 
-The positions are an offset for each partition's number, and these: `topic_id`, and the running totals
-`lost` (records that expired unread) and `resets` (times that the topic was made anew or cut back).
+The positions are an offset for each partition's number, and these: `topic_id`, `begins_late` (whether its start had
+expired when it was first read), and the running totals `lost` (records that expired unread) and `resets` (times that
+the topic was made anew or cut back).
 """
 
 import logging
@@ -57,7 +58,7 @@ class KafkaTopic:
                 self._commit_for_lag_tools()
                 yield Batch(complete_at=began)
                 return
-        highs, found = self._assign(positions)
+        highs, found, lost = self._assign(positions)
         partitions = list(highs)
         # Under read_committed this is the last stable offset. An open transaction keeps it below the high one.
         ends = self._consumer.end_offsets(partitions, TIMEOUT_MS)
@@ -79,7 +80,9 @@ class KafkaTopic:
                 complete_at=max(met, default=None),
                 waiting=frozenset(p.partition for p in partitions if offsets[p] < highs[p]),
                 lag=sum(max(highs[p] - offsets[p], 0) for p in partitions),
+                lost=lost,
             )
+            lost = frozenset()
             if all(offsets[p] >= ends[p] for p in partitions):
                 return
 
@@ -87,8 +90,8 @@ class KafkaTopic:
         found = self._admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST), timeout_ms=TIMEOUT_MS)
         return {partition: end.offset for partition, end in found.items()}
 
-    def _assign(self, positions: Positions) -> tuple[dict[Any, int], dict[str, Any]]:
-        """Each partition's high offset, and the positions other than offsets that have changed."""
+    def _assign(self, positions: Positions) -> tuple[dict[Any, int], dict[str, Any], frozenset[int]]:
+        """Each partition's high offset, the positions other than offsets, and the partitions that lost records."""
         self._admin = self._admin or KafkaAdminClient(**client_settings(self._kafka))
         [topic] = self._admin.describe_topics([self._topic])
         if topic["error_code"]:
@@ -99,13 +102,18 @@ class KafkaTopic:
         remade = positions.get("topic_id", found["topic_id"]) != found["topic_id"]
         self._describe_at = time.monotonic() + _DESCRIBE_EVERY_SECONDS
         highs = self._highs(partitions)
-        cut_back = any(positions.get(str(p.partition), 0) > highs[p] for p in partitions)
+        cut_back = [p for p in partitions if positions.get(str(p.partition), 0) > highs[p]]
         if self._consumer and not (remade or cut_back) and set(partitions) == self._consumer.assignment():
-            return highs, found
+            return highs, found, frozenset()
 
         self._connect(partitions)
         firsts = self._consumer.beginning_offsets(partitions, TIMEOUT_MS)
-        offsets = {p: firsts[p] if remade else positions.get(str(p.partition), firsts[p]) for p in partitions}
+        if "topic_id" in positions:
+            # A partition that is new to us was ours to read from its very first record.
+            offsets = {p: 0 if remade else positions.get(str(p.partition), 0) for p in partitions}
+        else:
+            offsets = firsts
+            found["begins_late"] = positions.get("begins_late", any(firsts.values()))
         if lost := sum(max(firsts[p] - offsets[p], 0) for p in partitions):
             log.error("%d records of %s expired before they were read. The counts lack them.", lost, self._topic)
             found["lost"] = positions.get("lost", 0) + lost
@@ -114,8 +122,9 @@ class KafkaTopic:
             found["resets"] = positions.get("resets", 0) + 1
         for p in partitions:
             self._consumer.seek(p, offsets[p] if firsts[p] <= offsets[p] <= highs[p] else firsts[p])
+        damaged = frozenset(p.partition for p in partitions if remade or p in cut_back or offsets[p] < firsts[p])
         # A topic that was made anew may have fewer partitions.
-        return highs, {part: None for part in positions if remade and part.isdigit()} | found
+        return highs, {part: None for part in positions if remade and part.isdigit()} | found, damaged
 
     def _connect(self, partitions: list[Any]) -> None:
         self._close_consumer()

@@ -1,10 +1,10 @@
 """A real Apache Kafka broker: one KRaft node on loopback, with a listener for each kind of security."""
 
 import os
+import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import trustme
@@ -60,9 +60,46 @@ def _properties(folder, addresses):
     }
 
 
+class Cluster:
+    """Has the listeners' `addresses`, and the `folder` with ca.pem and client.pem."""
+
+    def __init__(self, arguments, addresses, folder, processes):
+        self.addresses, self.folder = addresses, folder
+        self._arguments, self._processes = arguments, processes
+        self._starts = 0
+        self._start()
+
+    def _start(self):
+        log = self.folder / "kafka.log"
+        self._process = self._processes.enter_context(running(self._arguments, log))
+        self._starts += 1
+
+        def started():
+            assert log.read_text().count("Kafka Server started") == self._starts
+
+        eventually(started, 120)
+
+    @contextmanager
+    def stopped(self):
+        self._process.terminate()
+        self._process.wait(60)
+        try:
+            yield
+        finally:
+            self._start()
+
+    @contextmanager
+    def frozen(self):
+        """Connections stay open, and nothing answers."""
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
+
+
 @contextmanager
 def kafka_broker(folder):
-    """Gives the listeners' `addresses`, and the `folder` with ca.pem and client.pem."""
     java = program("java")
     if not any(LIBS.glob("kafka_*.jar")):
         pytest.skip("Kafka's jars are missing; `make kafka` fetches them with Maven")
@@ -74,10 +111,5 @@ def kafka_broker(folder):
     users = [part for name in _MECHANISMS[1:] for part in ("-S", f"{name}=[name={USER},password={PASSWORD}]")]
     storage = ["kafka.tools.StorageTool", "format", "--standalone", "-t", "ZGV0ZWN0b3ItbW9uaXRvcg", "-c", settings]
     subprocess.run([*jvm, *storage, *users], check=True, capture_output=True)
-    with running([*jvm, "kafka.Kafka", settings], folder / "kafka.log"):
-
-        def started():
-            assert "Kafka Server started" in (folder / "kafka.log").read_text()
-
-        eventually(started, 120)
-        yield SimpleNamespace(addresses=addresses, folder=folder)
+    with ExitStack() as processes:
+        yield Cluster([*jvm, "kafka.Kafka", settings], addresses, folder, processes)

@@ -109,10 +109,10 @@ class Daemon:
 
 
 @contextmanager
-def command(folder, *arguments, **options):
+def command(folder, *arguments, module="monitor", **options):
     log = folder / "daemon.log"
     already_logged = len(log.read_text()) if log.exists() else 0
-    with running([sys.executable, "-m", "monitor", *arguments], log, **options) as process:
+    with running([sys.executable, "-m", module, *arguments], log, **options) as process:
         yield Daemon(process, log, already_logged)
 
 

@@ -1,0 +1,1 @@
+"""Runs that are too long for the tests: `python -m benchmarks.soak`."""

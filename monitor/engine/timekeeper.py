@@ -1,0 +1,81 @@
+"""Keeps the ledger's clock in step with the sources and the wall clock, and takes back a leap that was false."""
+
+import logging
+from collections.abc import Callable
+
+import pyarrow.compute as pc
+
+from monitor import times
+from monitor.config.settings import Settings
+from monitor.decode.decoder import Decoded
+from monitor.engine import wall
+from monitor.engine.clock import Clock
+from monitor.engine.intake import Arrival
+from monitor.engine.wall import TOLERANCE, WallClock
+from monitor.ledger.ledger import Ledger
+
+log = logging.getLogger(__name__)
+
+# The source under which the ledger keeps the wall clock's state.
+_POSITIONS = "(wall clock)"
+
+
+def wall_clock(ledger: Ledger, simulated: Callable[[], int] | None) -> WallClock:
+    """A simulation's clock is its own uptime, so it never seems to jump."""
+    if simulated:
+        return WallClock(simulated, simulated, None, {})
+    stored_clock = {"time": ledger.marks.clock} if ledger.marks.clock else {}
+    return WallClock(times.now, wall.uptime, wall.boot_id(), ledger.positions(_POSITIONS) or stored_clock)
+
+
+class Timekeeper:
+    def __init__(self, ledger: Ledger, settings: Settings, wall: WallClock) -> None:
+        self._ledger, self._settings, self._wall = ledger, settings, wall
+        self._clock = self._new_clock()
+        self._saved: tuple[int, int] | None = None
+
+    def _new_clock(self) -> Clock:
+        return Clock(self._settings.clock, (feed.name for feed in self._settings.feeds))
+
+    @property
+    def caught_up(self) -> int | None:
+        """The clock time as of which events may expire."""
+        return self._clock.caught_up and min(self._clock.caught_up, self._wall.proven())
+
+    def note(self, arrival: Arrival) -> None:
+        batch, decoded = arrival.batch, arrival.decoded
+        # A confirmation is no witness, since it may bear our own time of receipt.
+        if decoded and decoded.kind == "decisions" and len(decoded.events):
+            self._wall.witness(pc.max(decoded.events["time"]).as_py())
+        self._clock.read(arrival.source, batch.complete_at, batch.waiting, _reached(decoded) if batch.waiting else {})
+
+    def propose(self) -> int | None:
+        """The time up to which every source has been read. This may put the ledger's clock back."""
+        now, marks = self._wall.now(), self._ledger.marks
+        if (minutes := (now // times.MINUTE, self._wall.proven() // times.MINUTE)) != self._saved:
+            self._ledger.append(_POSITIONS, None, self._wall.saved(), now)
+            self._saved = minutes
+        proposed = self._clock.time(marks.latest, now)
+        if max(proposed or 0, marks.clock or 0, marks.latest or 0) <= now + TOLERANCE:
+            return proposed
+        self._go_back_to(now)
+        return None
+
+    def _go_back_to(self, now: int) -> None:
+        marks, self._clock = self._ledger.marks, self._new_clock()
+        self._ledger.remember(
+            clock=marks.clock and min(marks.clock, now),
+            latest=marks.latest and min(marks.latest, now),
+            newest={source: min(time, now) for source, time in marks.newest.items()},
+            released={source: min(time, now) for source, time in marks.released.items()},
+        )
+        if marks.cutoff > self._settings.edge(now):
+            frozen = times.format_time(marks.cutoff)
+            log.error("The counts were frozen up to %s under a wrong clock. Give a new `state`.", frozen)
+
+
+def _reached(decoded: Decoded | None) -> dict[int, int]:
+    if not decoded:
+        return {}
+    earliest = decoded.events.group_by("part").aggregate([("time", "min")])
+    return dict(zip(earliest["part"].to_pylist(), earliest["time_min"].to_pylist(), strict=True))
