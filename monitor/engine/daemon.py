@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from monitor.config.settings import Feed, Settings
 from monitor.decode.decoder import Decoder, open_workspace
-from monitor.engine import backfill, disk, views
+from monitor.engine import backfill, views
 from monitor.engine.desk import Desk
 from monitor.engine.intake import Arrival, Intake
 from monitor.engine.publisher import Publisher
@@ -22,7 +22,7 @@ from monitor.engine.timekeeper import Timekeeper, wall_clock
 from monitor.errors import UserError
 from monitor.ledger.format import InUse
 from monitor.ledger.ledger import Ledger
-from monitor.sources import losses
+from monitor.sources import disk, losses
 from monitor.sources.batch import Positions, Reader
 from monitor.sources.follow import FollowedFiles
 from monitor.sources.inbox import Inbox, InboxReader
@@ -105,7 +105,7 @@ class Daemon:
                 if not (reason := disk.lack_of_room(error)):
                     raise
                 log.error("Cannot write to %s: %s. Nothing is read until there is room.", self.settings.state, reason)
-                self.inbox.failure = OSError(reason)
+                self.inbox.refusal = OSError(reason)
                 self.status = replace(self.status, is_disk_full=True)
                 self._wait_for_room()
 
@@ -115,7 +115,7 @@ class Daemon:
             self._note_progress()
             self.desk.answer(_refuse_for_lack_of_room, lambda: None)
             if disk.has_room(self.settings.state) and self._reopen():
-                self.inbox.failure = None
+                self.inbox.refusal = None
                 self.status = replace(self.status, is_disk_full=False)
                 log.info("There is room in %s again.", self.settings.state)
                 return
@@ -137,8 +137,8 @@ class Daemon:
         try:
             while not self._stop.is_set():
                 self._note_progress()
-                if self.inbox.failure:
-                    raise self.inbox.failure
+                if self.inbox.refusal:
+                    raise self.inbox.refusal
                 with suppress(queue.Empty):
                     if arrival := self._arrivals.get(timeout=0.25):
                         self._store(arrival)

@@ -41,6 +41,7 @@ class WallClock:
         self._lock = threading.Lock()
         # How far the system's clock is ahead of this one.
         self.skew = 0
+        self._is_guessing = False
         elapsed = uptime()
         # Two times, each less the uptime: the one that we go by, and the one that has surely come.
         self._believed = self._proven = system() - elapsed
@@ -49,7 +50,8 @@ class WallClock:
         elif saved:
             # Nothing says how long the machine was off, except that it was not for less than no time.
             self._proven = saved["time"] - elapsed
-            self._believed = max(self._believed, self._proven)
+            self._is_guessing = self._believed < self._proven - TOLERANCE
+            self._believed = self._proven if self._is_guessing else self._believed
         # The uptimes at which a jump was seen or last shown false, and at which we last leapt.
         self._judged_at = self._leapt_at = elapsed
 
@@ -57,9 +59,11 @@ class WallClock:
         with self._lock:
             elapsed, system = self._uptime(), self._system()
             skew = system - elapsed - self._believed
-            undoes_a_leap = skew < 0 and system - elapsed >= self._proven - TOLERANCE
+            is_possible = system - elapsed >= self._proven - TOLERANCE
+            # A clock that comes back, or that was wrong from the boot on and is set, needs no proof.
+            is_mended = skew < 0 or self._is_guessing
             has_lasted = self.skew and elapsed - self._judged_at > _BELIEVED_AFTER
-            if abs(skew) <= TOLERANCE or undoes_a_leap or has_lasted:
+            if abs(skew) <= TOLERANCE or (is_possible and (is_mended or has_lasted)):
                 self._believe(skew, elapsed)
             else:
                 if not self.skew:
@@ -102,7 +106,7 @@ class WallClock:
             log.info("The system's clock is right again.")
         if self._believed <= self._proven + TOLERANCE:
             self._proven = self._believed
-        self.skew = 0
+        self.skew, self._is_guessing = 0, False
 
 
 def _described(skew: int) -> str:

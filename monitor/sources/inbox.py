@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from monitor.sources.batch import Batch, Positions, Raw, new_origin
+from monitor.sources.disk import lack_of_room
 from monitor.sources.json_records import as_text, split_lines
 from monitor.times import DAY
 
@@ -67,18 +68,19 @@ class Inbox:
         self._lock = threading.Lock()
         self._db = sqlite3.connect(path, check_same_thread=False)
         self._db.executescript(_SCHEMA)
-        # Why posts are refused: a write has failed, here or in the ledger. The daemon clears it.
-        self.failure: BaseException | None = None
+        # Why posts are refused: a write found no room, here or in the ledger. The daemon clears it.
+        self.refusal: BaseException | None = None
         self.name: str = self._db.execute("SELECT name FROM identity").fetchone()[0]
 
     def add(self, posts: Sequence[Post]) -> list[bool]:
         """Stores them with one sync. A repeat is dropped; False marks a key that came with another body."""
-        if failure := self.failure:
-            raise OSError(f"the state cannot be written: {failure}")
+        if refusal := self.refusal:
+            raise OSError(str(refusal))
         try:
             return self._insert(posts)
         except sqlite3.OperationalError as error:
-            self.failure = error
+            if lack_of_room(error):
+                self.refusal = error
             raise
 
     def _insert(self, posts: Sequence[Post]) -> list[bool]:

@@ -92,7 +92,7 @@ class KafkaTopic:
 
     def _assign(self, positions: Positions) -> tuple[dict[Any, int], dict[str, Any], frozenset[int]]:
         """Each partition's high offset, the positions other than offsets, and the partitions that lost records."""
-        self._admin = self._admin or KafkaAdminClient(**client_settings(self._kafka))
+        self._admin = self._admin or KafkaAdminClient(**client_settings(self._kafka), request_timeout_ms=TIMEOUT_MS)
         [topic] = self._admin.describe_topics([self._topic])
         if topic["error_code"]:
             reason = errors.for_code(topic["error_code"]).__name__

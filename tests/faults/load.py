@@ -47,14 +47,16 @@ class Load:
         self._send(2 * HOUR)
 
     @contextmanager
-    def flowing(self, to_kafka=True):
+    def flowing(self, to_kafka=True, posting=True):
+        """Without Kafka, the others take its share. Without posting, the posts wait."""
         stop = threading.Event()
 
         def flow():
             with self._producer(to_kafka) as producer, self._client() as client:
                 while not stop.wait(0.1):
                     self._send(self._step, producer)
-                    self._post(client)
+                    if posting:
+                        self._post(client)
 
         with ThreadPoolExecutor(1) as thread:
             flowed = thread.submit(flow)

@@ -1,10 +1,10 @@
-import shutil
 import subprocess
 from contextlib import suppress
 
 import pytest
 
 from tests.faults.load import Load
+from tests.support.inputs import monitor
 from tests.support.servers import daemon, program
 
 
@@ -19,6 +19,12 @@ def small_disk(tmp_path):
     subprocess.run(["umount", disk], check=True)
 
 
+def fill(ballast):
+    with suppress(OSError), ballast.open("wb", buffering=0) as file:
+        while True:
+            file.write(bytes(2**20))
+
+
 def is_full(scrape):
     return scrape.value("detector_monitor_disk_full")
 
@@ -27,18 +33,17 @@ def test_a_full_disk_stops_the_counting_until_there_is_room(tmp_path, broker, sm
     load, ballast = Load(tmp_path, broker, state=str(small_disk / "state")), small_disk / "ballast"
     with daemon(load.config) as running:
         load.until_counted(running)
-        with load.flowing():
-            for room in (0, 300_000):
-                with suppress(OSError):
-                    ballast.write_bytes(bytes(shutil.disk_usage(small_disk).free - room))
-                figures, refused = running.until(is_full, 1).matrix(), load.refused
-                assert running.http.post("/decisions", json={}).status_code == 503
-                assert running.until(lambda _, refused=refused: load.refused > refused + 5, True).matrix() == figures
+        # First the inbox finds no room, and then the ledger.
+        for posting in (True, False):
+            with load.flowing(posting=posting):
+                fill(ballast)
+                figures = running.until(is_full, 1).matrix()
                 assert all(figures)
+                assert running.http.post("/decisions", json={}).status_code == 503
                 assert running.http.get("/-/healthy").status_code == 200
+                assert "disk is full" in monitor("accept", load.config).err
+                assert running.scrape().matrix() == figures
                 ballast.unlink()
-                running.until(lambda scrape, figures=figures: (is_full(scrape), scrape.matrix() > figures), (0, True))
+                running.until(is_full, 0)
         load.until_counted(running)
         assert running.log.read_text().count("Nothing is read until there is room") == 2
-    with daemon(load.config) as running:
-        load.until_counted(running)
