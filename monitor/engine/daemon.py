@@ -47,19 +47,19 @@ class Daemon:
         self.desk = Desk(self._wake)
         self._stop = threading.Event()
         self._moved = time.monotonic()
+        self._publisher = Publisher(self._ledger, settings)
         self._resume()
         self._sources = {name: _with_losses(SourceStatus(), each.positions) for name, each in self._intakes.items()}
         self.status = Status(self.now(), self._sources)
 
     def _resume(self) -> None:
-        """Makes all that depends on the ledger, so that reading goes on from what it has stored."""
+        """Makes the readers and the clock, to go on from what the ledger has stored."""
         settings = self.settings
         self._stop_reading = threading.Event()
         self._arrivals: queue.Queue[Arrival | None] = queue.Queue(1)
         self._intakes = {feed.name: self._intake(feed) for feed in in_reading_order(settings, settings.feeds)}
         self._pumps = self._make_pumps()
         self._timekeeper = Timekeeper(self._ledger, settings, self._wall)
-        self._publisher = Publisher(self._ledger, settings)
 
     def _intake(self, feed: Feed) -> Intake:
         source, paths = feed.source, self.settings.paths(feed)
@@ -100,7 +100,7 @@ class Daemon:
         """Blocks until `stop`. What is stored but not yet counted is counted at the next start."""
         while not self._stop.is_set():
             try:
-                self._count()
+                self._loop()
             except Exception as error:
                 if not (reason := disk.lack_of_room(error)):
                     raise
@@ -128,10 +128,11 @@ class Daemon:
             if not (isinstance(error, InUse) or disk.lack_of_room(error)):
                 raise
             return False
+        self._publisher.go_on_with(self._ledger)
         self._resume()
         return True
 
-    def _count(self) -> None:
+    def _loop(self) -> None:
         for pump in self._pumps:
             pump.start()
         try:

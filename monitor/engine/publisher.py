@@ -24,6 +24,11 @@ class Publisher:
         self._heard: tuple[tuple[int, int], Silences] | None = None
         self._shown: tuple[int, ...] | None = None
 
+    def go_on_with(self, reopened: Ledger) -> None:
+        """It keeps its outlook, so that no alarm leaves the scrape meanwhile."""
+        self._ledger = reopened
+        self.forget()
+
     def forget(self) -> None:
         """Makes the next status afresh, and at once."""
         self._due, self._heard, self._shown = 0.0, None, None

@@ -45,7 +45,8 @@ class WallClock:
         elapsed = uptime()
         # Two times, each less the uptime: the one that we go by, and the one that has surely come.
         self._believed = self._proven = system() - elapsed
-        if boot and saved.get("boot") == boot:
+        # A container may share the machine's boot, and count its own uptime.
+        if boot and saved.get("boot") == boot and elapsed + saved["proven"] >= saved["time"]:
             self._believed, self._proven = saved["believed"], saved["proven"]
         elif saved:
             # Nothing says how long the machine was off, except that it was not for less than no time.

@@ -66,7 +66,7 @@ class StatusCollector(Collector):
             yield "conflicting_confirmations", (), snapshot.extent.conflicts
             for name, window in snapshot.windows.items():
                 yield "window_start_timestamp_seconds", (name,), window.start / SECOND
-                yield "window_incomplete_ratio", (name,), window.incomplete
+                yield "window_incomplete_ratio", (name,), window.incomplete if snapshot.surveyed else None
             yield "alarms_timestamp_seconds", (), snapshot.surveyed and snapshot.surveyed / SECOND
             quiet = snapshot.silences
             yield "held_seconds", (), (status.clock - quiet.heard) / SECOND if quiet.is_holding else 0

@@ -22,7 +22,7 @@ def lost_spans(positions: Positions) -> list[tuple[int, int]]:
 
 def track(positions: Positions, batch: Batch, events: pa.Table | None, now: int) -> dict[str, Any]:
     """The positions that this batch changes. `events` are its decoded records."""
-    after = {SPANS: [], _REACHED: {}, _RESUMED: {}} | dict(positions)
+    after: dict[str, Any] = {SPANS: [], _REACHED: {}, _RESUMED: {}} | dict(positions)
     if batch.lost:
         after |= _opened(after, {str(partition) for partition in batch.lost}, now)
     if events:

@@ -17,8 +17,9 @@ KINDS = ("decisions", "confirmations")
 
 
 def configure(folder, broker, topics):
-    sources = {kind: [{"kafka": topic, "name": kind, "max_silence": "9d"}] for kind, topic in topics.items()}
-    del sources["decisions"][0]["max_silence"]
+    sources = {kind: [{"kafka": topic, "name": kind}] for kind, topic in topics.items()}
+    # Otherwise the silence alone would give a loss of confirmations away.
+    sources["confirmations"][0]["max_silence"] = "9d"
     common = {"kafka": {"brokers": [broker]}, "listen": "127.0.0.1:0", "clock": "events"}
     return write_settings(folder, BY_ID | sources | common)
 
@@ -65,6 +66,7 @@ def test_a_loss_marks_its_windows_and_raises_no_alarm(tmp_path, broker, kind):
 
     events[kind] = [event for event in events[kind] if not gone[0]["time"] <= event["time"] <= gone[-1]["time"]]
     join = {"by": "id", "horizon": HOUR, "unconfirmed": dict.fromkeys(("alerts", "others"), "negative")}
+    # The oracle is asked about the alerts only, since it takes its time.
     oracle = Oracle(
         {"join": join, "population": "alerts"},
         [event | {"detector": "default", "id": f"i{event['id']}"} for event in events["decisions"]],
