@@ -12,7 +12,7 @@ from tests.support.servers import daemon
 
 def kills(work: Path, count: int) -> None:
     with kafka_broker(work) as cluster:
-        load = Load(work, cluster.addresses["PLAINTEXT"])
+        load = Load(work, cluster.addresses["PLAINTEXT"], per_day=1_500_000)
         with load.flowing():
             kill_repeatedly(load.config, count, Random())
         acknowledged = load.acknowledged
