@@ -40,7 +40,7 @@ class Daemon:
             raise UserError("Decisions without times fall in no window. `monitor report` can count them.")
         self.settings = settings
         self._ledger = Ledger(settings.state, settings)
-        self._wall = wall_clock(self._ledger, now)
+        self._wall = wall_clock(self._ledger, settings, now)
         self.now = self._wall.now
         self.inbox = Inbox(settings.state / "inbox.sqlite")
         self.workspace = open_workspace()

@@ -20,11 +20,12 @@ log = logging.getLogger(__name__)
 _POSITIONS = "(wall clock)"
 
 
-def wall_clock(ledger: Ledger, simulated: Callable[[], int] | None) -> WallClock:
+def wall_clock(ledger: Ledger, settings: Settings, simulated: Callable[[], int] | None) -> WallClock:
     """A simulation's clock is its own uptime, so it never seems to jump."""
     if simulated:
         return WallClock(simulated, simulated, None, {})
-    stored_clock = {"time": ledger.marks.clock} if ledger.marks.clock else {}
+    # The state of an earlier release has only this.
+    stored_clock = {"time": ledger.marks.clock} if ledger.marks.clock and settings.clock == "wall" else {}
     return WallClock(times.now, wall.uptime, wall.boot_id(), ledger.positions(_POSITIONS) or stored_clock)
 
 
@@ -71,7 +72,7 @@ class Timekeeper:
         )
         if marks.cutoff > self._settings.edge(now):
             frozen = times.format_time(marks.cutoff)
-            log.error("The counts were frozen up to %s under a wrong clock. Give a new `state`.", frozen)
+            log.error("The counts are frozen up to %s. If the clock is right now, give a new `state`.", frozen)
 
 
 def _reached(decoded: Decoded | None) -> dict[int, int]:

@@ -41,6 +41,7 @@ class WallClock:
         self._lock = threading.Lock()
         # How far the system's clock is ahead of this one.
         self.skew = 0
+        # The machine booted into the past, so we went on from the stored time.
         self._is_guessing = False
         elapsed = uptime()
         # Two times, each less the uptime: the one that we go by, and the one that has surely come.
@@ -49,10 +50,11 @@ class WallClock:
         if boot and saved.get("boot") == boot and elapsed + saved["proven"] >= saved["time"]:
             self._believed, self._proven = saved["believed"], saved["proven"]
         elif saved:
-            # Nothing says how long the machine was off, except that it was not for less than no time.
+            # Nothing says how long the machine was off.
             self._proven = saved["time"] - elapsed
             self._is_guessing = self._believed < self._proven - TOLERANCE
             self._believed = self._proven if self._is_guessing else self._believed
+        self._highest_proven = self._proven
         # The uptimes at which a jump was seen or last shown false, and at which we last leapt.
         self._judged_at = self._leapt_at = elapsed
 
@@ -78,8 +80,8 @@ class WallClock:
         return self._uptime() + self._proven
 
     def latest_possible(self) -> int:
-        """Only what is in the future by both clocks may be rejected for that."""
-        return self.now() + max(self.skew, 0)
+        """Only what is in the future by every clock may be rejected for that, and a step back may be false as well."""
+        return max(self.now() + max(self.skew, 0), self._uptime() + self._highest_proven)
 
     def witness(self, decided: int) -> None:
         """Takes the time of a decision that has just come. It tells what the detector's own clock says."""
@@ -100,6 +102,7 @@ class WallClock:
 
     def _believe(self, skew: int, elapsed: int) -> None:
         self._believed += skew
+        self._highest_proven = max(self._highest_proven, self._proven)
         if abs(skew) > TOLERANCE:
             log.warning("The system's clock is %s, and seems right. The daemon follows it.", _described(skew))
             self._leapt_at = elapsed

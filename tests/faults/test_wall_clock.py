@@ -32,8 +32,10 @@ def test_decisions_say_which_clock_is_right(jump):
     machine = Machine()
     machine.error = jump
     assert {machine.after(50 * MINUTE, decided=-MINUTE) for _ in range(100)} == {0}
-    assert machine.clock.latest_possible() == machine.clock.now() + max(jump, 0)
+    latest_possible = START + machine.uptime + max(jump, 0)
+    assert machine.clock.latest_possible() == latest_possible
     assert machine.after(0, decided=jump - MINUTE) == jump
+    assert machine.clock.latest_possible() == latest_possible
 
 
 def test_a_jump_that_nothing_speaks_against_is_followed_after_an_hour_but_proves_nothing():
