@@ -48,8 +48,8 @@ class Daemon:
         self._stop = threading.Event()
         self._moved = time.monotonic()
         self._publisher = Publisher(self._ledger, settings)
+        self._sources = {feed.name: SourceStatus() for feed in settings.feeds}
         self._resume()
-        self._sources = {name: _with_losses(SourceStatus(), each.positions) for name, each in self._intakes.items()}
         self.status = Status(self.now(), self._sources)
 
     def _resume(self) -> None:
@@ -58,6 +58,7 @@ class Daemon:
         self._stop_reading = threading.Event()
         self._arrivals: queue.Queue[Arrival | None] = queue.Queue(1)
         self._intakes = {feed.name: self._intake(feed) for feed in in_reading_order(settings, settings.feeds)}
+        self._sources = {name: _with_losses(self._sources[name], at.positions) for name, at in self._intakes.items()}
         self._pumps = self._make_pumps()
         self._timekeeper = Timekeeper(self._ledger, settings, self._wall)
 
