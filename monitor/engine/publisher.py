@@ -12,6 +12,8 @@ from monitor.queries.question import View
 from monitor.queries.silences import Silences, silences
 from monitor.times import MINUTE
 
+_USUAL_PAUSE_SECONDS = 2.5
+
 
 class Publisher:
     def __init__(self, ledger: Ledger, settings: Settings) -> None:
@@ -66,7 +68,7 @@ class Publisher:
         # Counting takes a twentieth of the time while that keeps the figures fresh, or else a quarter.
         # One long pass, as after a backlog, must not leave them stale for minutes.
         cost = time.monotonic() - self._lookout.spent - started
-        self._due = time.monotonic() + max(0.5, min(19 * cost, 2.5), min(3 * cost, 10))
+        self._due = time.monotonic() + max(0.5, min(19 * cost, _USUAL_PAUSE_SECONDS), min(3 * cost, 10))
         ready = status.ready or (self._has_read_all and (has_outlook or not clock))
         return replace(status, clock=clock or None, cutoff=ledger.marks.cutoff, ready=ready)
 

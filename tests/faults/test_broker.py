@@ -1,5 +1,7 @@
 from tests.faults.load import Load
-from tests.support.servers import daemon
+from tests.faults.rigging import rigged_daemon
+
+IMPATIENT = {f"monitor.sources.{module}.TIMEOUT_MS": 2000 for module in ("kafka", "kafka_client")}
 
 
 def sources_down(scrape):
@@ -8,7 +10,7 @@ def sources_down(scrape):
 
 def test_a_broker_that_freezes_and_then_restarts_only_delays_the_counts(tmp_path, cluster, broker):
     load = Load(tmp_path, broker)
-    with daemon(load.config) as running:
+    with rigged_daemon(load.config, IMPATIENT) as running:
         with load.flowing():
             running.until(lambda scrape: all(each.value for each in scrape.all("detector_monitor_records_total")), True)
         with load.flowing(to_kafka=False):

@@ -4,8 +4,9 @@ from contextlib import suppress
 import pytest
 
 from tests.faults.load import Load
+from tests.faults.rigging import rigged_daemon
 from tests.support.inputs import monitor
-from tests.support.servers import daemon, program
+from tests.support.servers import program
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def is_full(scrape):
 
 def test_a_full_disk_stops_the_counting_until_there_is_room(tmp_path, broker, small_disk):
     load, ballast = Load(tmp_path, broker, state=str(small_disk / "state")), small_disk / "ballast"
-    with daemon(load.config) as running:
+    with rigged_daemon(load.config) as running:
         load.until_counted(running)
         # First the inbox finds no room, and then the ledger.
         for posting in (True, False):

@@ -8,6 +8,7 @@ from kafka import KafkaAdminClient, TopicPartition
 from monitor.config.load import load
 from monitor.ledger.ledger import Ledger
 from tests.drift.worlds import World
+from tests.faults.rigging import rigged_daemon
 from tests.support.inputs import BY_ID, DAY, HOUR, T0, items, write_settings
 from tests.support.oracle import Oracle
 from tests.support.servers import Scrape, daemon
@@ -99,7 +100,7 @@ def test_a_new_topic_and_a_new_partition_mark_what_they_may_have_lost(tmp_path, 
         produce(broker, topics["confirmations"], [{"id": "x", "time": T0, "incident": True}])
         expire(broker, topics["confirmations"])
         produce(broker, topics["confirmations"], [{"id": "y", "time": T0, "incident": False}])
-        with daemon(config) as running:
+        with rigged_daemon(config) as running:
             scrape = running.until_ready()
             assert ([lost(scrape, kind) for kind in KINDS], incomplete(scrape, "1d")) == ([1, 1], 2 / 9)
             admin.delete_topics([topic])
