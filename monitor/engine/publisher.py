@@ -12,6 +12,8 @@ from monitor.queries.question import View
 from monitor.queries.silences import Silences, silences
 from monitor.times import MINUTE
 
+_USUAL_PAUSE_SECONDS = 2.5
+
 
 class Publisher:
     def __init__(self, ledger: Ledger, settings: Settings) -> None:
@@ -23,6 +25,11 @@ class Publisher:
         # The batch and the minute of the latest silences, and the edge as well of the latest snapshot.
         self._heard: tuple[tuple[int, int], Silences] | None = None
         self._shown: tuple[int, ...] | None = None
+
+    def go_on_with(self, reopened: Ledger) -> None:
+        """It keeps its outlook, so that no alarm leaves the scrape meanwhile."""
+        self._ledger = reopened
+        self.forget()
 
     def forget(self) -> None:
         """Makes the next status afresh, and at once."""
@@ -39,6 +46,9 @@ class Publisher:
             return None
         ledger, started = self._ledger, time.monotonic() - self._lookout.spent
         clock = max(proposed or 0, ledger.marks.clock or 0)
+        if clock < (status.clock or 0):  # A false leap was taken back, so its alarms must go as well.
+            self.forget()
+            self._lookout.outlook, has_outlook = None, False
         state: tuple[int, ...] = (ledger.marks.batch,)
         if clock:
             quiet = self._silences(clock)
@@ -58,7 +68,7 @@ class Publisher:
         # Counting takes a twentieth of the time while that keeps the figures fresh, or else a quarter.
         # One long pass, as after a backlog, must not leave them stale for minutes.
         cost = time.monotonic() - self._lookout.spent - started
-        self._due = time.monotonic() + max(0.5, min(19 * cost, 2.5), min(3 * cost, 10))
+        self._due = time.monotonic() + max(0.5, min(19 * cost, _USUAL_PAUSE_SECONDS), min(3 * cost, 10))
         ready = status.ready or (self._has_read_all and (has_outlook or not clock))
         return replace(status, clock=clock or None, cutoff=ledger.marks.cutoff, ready=ready)
 

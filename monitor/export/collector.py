@@ -57,6 +57,8 @@ class StatusCollector(Collector):
 
     def _daemon_samples(self, status: Status) -> Iterator[Sample]:
         yield "horizon_seconds", (), self._settings.join.horizon / SECOND
+        yield "disk_full", (), status.is_disk_full
+        yield "wall_clock_skew_seconds", (), status.skew / SECOND
         if (snapshot := status.snapshot) and status.clock:
             yield "clock_timestamp_seconds", (), status.clock / SECOND
             yield "edge_timestamp_seconds", (), snapshot.edge / SECOND
@@ -64,7 +66,7 @@ class StatusCollector(Collector):
             yield "conflicting_confirmations", (), snapshot.extent.conflicts
             for name, window in snapshot.windows.items():
                 yield "window_start_timestamp_seconds", (name,), window.start / SECOND
-                yield "window_incomplete_ratio", (name,), window.incomplete
+                yield "window_incomplete_ratio", (name,), window.incomplete if snapshot.surveyed else None
             yield "alarms_timestamp_seconds", (), snapshot.surveyed and snapshot.surveyed / SECOND
             quiet = snapshot.silences
             yield "held_seconds", (), (status.clock - quiet.heard) / SECOND if quiet.is_holding else 0
