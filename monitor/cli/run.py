@@ -23,7 +23,8 @@ def on_stop_signal(stop: Callable[[], None]) -> None:
 @click.option(
     "--log-level", type=click.Choice(["debug", "info", "warning", "error"]), default="info", show_default=True
 )
-def run(config: Path, log_format: str, log_level: str) -> None:
+@click.option("--from-now-on", is_flag=True, help="Apply changed thresholds or mappings to new records only.")
+def run(config: Path, log_format: str, log_level: str, from_now_on: bool) -> None:
     """Follow the sources in CONFIG, and serve /metrics."""
     from monitor.config.load import load
     from monitor.engine.daemon import Daemon
@@ -31,7 +32,7 @@ def run(config: Path, log_format: str, log_level: str) -> None:
 
     settings = load(config)
     start_logging(log_format, log_level)
-    with closing(Daemon(settings)) as daemon:
+    with closing(Daemon(settings, from_now_on=from_now_on)) as daemon:
         on_stop_signal(daemon.stop)
         with serving(daemon) as address:
             log.info("Serving %s/metrics, with the state in %s.", address, settings.state)

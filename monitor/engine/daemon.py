@@ -20,7 +20,7 @@ from monitor.engine.reading import in_reading_order
 from monitor.engine.status import SourceStatus, Status
 from monitor.engine.timekeeper import Timekeeper, wall_clock
 from monitor.errors import UserError
-from monitor.ledger.format import InUse
+from monitor.ledger.format import InUse, moved_thresholds
 from monitor.ledger.ledger import Ledger
 from monitor.sources import disk, losses
 from monitor.sources.batch import Positions, Reader
@@ -34,8 +34,11 @@ _LOOK_FOR_ROOM_SECONDS = 2
 
 
 class Daemon:
-    def __init__(self, settings: Settings, now: Callable[[], int] | None = None) -> None:
-        """Opens the state. Raises UserError if it cannot be used. `now` is a simulation's clock, and is believed."""
+    def __init__(self, settings: Settings, now: Callable[[], int] | None = None, from_now_on: bool = False) -> None:
+        """Opens the state. Raises UserError if it cannot be used. `now` is a simulation's clock, and is believed.
+
+        `from_now_on` lets changed thresholds and mappings apply to new records, beside the stored ones.
+        """
         if settings.timeless:
             raise UserError("Decisions without times fall in no window. `monitor report` can count them.")
         self.settings = settings
@@ -50,7 +53,24 @@ class Daemon:
         self._publisher = Publisher(self._ledger, settings)
         self._sources = {feed.name: SourceStatus() for feed in settings.feeds}
         self._resume()
-        self.status = Status(self.now(), self._sources)
+        if not from_now_on:
+            self._refuse_mixing()
+        self._ledger.remember(thresholds=self._ledger.marks.thresholds | settings.thresholds)
+        # A counter that read 0 for a moment would make every old reject look new.
+        self.status = Status(self.now(), self._sources, reject_totals=self._ledger.reject_totals())
+
+    def _refuse_mixing(self) -> None:
+        remapped = [name for name, intake in self._intakes.items() if intake.is_remapped]
+        moved = moved_thresholds(self._ledger.database, self._ledger.marks, self.settings)
+        if not (remapped or moved):
+            return
+        self.close()
+        what = f"The mapping of {remapped[0]}" if remapped else f'The threshold of "{moved[0]}"'
+        mend = "give a new `state`" if remapped else "run `monitor recount`"
+        raise UserError(
+            f"{what} has changed, and the stored events have the old one. If the old one was wrong, {mend}.\n"
+            "If it was right until now, start once with --from-now-on."
+        )
 
     def _resume(self) -> None:
         """Makes the readers and the clock, to go on from what the ledger has stored."""

@@ -51,12 +51,11 @@ class Intake:
         mended = has_rejects and changed == {"mapping"}
         is_only_quiet = before and not changed and not has_rejects
         valid = (stored.get(_USABLE) or is_only_quiet) and "selection" not in changed and not mended
-        if stored.get(_USABLE) and ("identity" in changed or (valid and changed)):
-            log.warning(
-                "The mapping of %s has changed, but the stored events keep the old one. If that was wrong, so are "
-                "the counts: start with a new `state`.",
-                feed.name,
-            )
+        # The stored events stay as they were read, also those that a new filter would leave out.
+        is_filtered_anew = "selection" in changed and bool(feed.source.where)
+        self.is_remapped = bool(
+            stored.get(_USABLE) and ("identity" in changed or is_filtered_anew or (valid and changed))
+        )
         lasting = () if "selection" in changed else _LASTING
         self.positions: dict[str, Any] = {part: at for part, at in stored.items() if valid or part in lasting}
         self._unsaved: dict[str, Any] = dict.fromkeys(stored.keys() - self.positions.keys())

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from monitor.config.settings import Settings
 from monitor.engine import snapshot
+from monitor.engine.beginning import settle_beginning
 from monitor.engine.lookout import Lookout
 from monitor.engine.status import Status
 from monitor.ledger.ledger import Ledger
@@ -50,6 +51,8 @@ class Publisher:
             self.forget()
             self._lookout.outlook, has_outlook = None, False
         state: tuple[int, ...] = (ledger.marks.batch,)
+        if has_read_all and (self._shown or ())[:1] != state:
+            settle_beginning(ledger, self._settings)
         if clock:
             quiet = self._silences(clock)
             view = View(ledger, self._settings, clock, self._settings.edge(quiet.heard))

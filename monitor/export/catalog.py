@@ -114,6 +114,7 @@ DAEMON = {
         ("window",), "Share of the window that lacks input: Kafka lost it, or a feed of confirmations had a gap."
     ),
     "late_confirmations": Metric((), "Versions that came after the horizon of all their decisions."),
+    "late_incidents": Metric((), "Those of them that were the first to confirm an incident."),
     "conflicting_confirmations": Metric((), "Versions that lost a tie to a different one with the same time."),
     "source_up": Metric(("source",), "1 if the source could be read at the last try."),
     "source_lag_records": Metric(("source",), "Kafka records that are waiting to be read."),

@@ -63,6 +63,7 @@ class StatusCollector(Collector):
             yield "clock_timestamp_seconds", (), status.clock / SECOND
             yield "edge_timestamp_seconds", (), snapshot.edge / SECOND
             yield "late_confirmations", (), snapshot.extent.late
+            yield "late_incidents", (), snapshot.extent.overdue
             yield "conflicting_confirmations", (), snapshot.extent.conflicts
             for name, window in snapshot.windows.items():
                 yield "window_start_timestamp_seconds", (name,), window.start / SECOND

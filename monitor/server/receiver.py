@@ -71,6 +71,7 @@ class Receiver(threading.Thread):
         self.join()
 
     def run(self) -> None:
+        failure = None
         while first := self._requests.get():
             group, size = [first], first.size
             while size < _GROUP_BYTES and not self._requests.empty():
@@ -83,10 +84,12 @@ class Receiver(threading.Thread):
             try:
                 self._receive(group)
             except Exception as error:
-                log.error("Posts cannot be stored: %s", error)
+                if str(error) != failure:
+                    log.error("Posts cannot be stored: %s", failure := str(error))
                 for request in group:
                     request.answer.set_exception(Overloaded())
             else:
+                failure = None
                 for request in group:
                     request.answer.set_result(request.receipt)
 

@@ -99,14 +99,31 @@ def test_a_mended_mapping_or_filter_reads_the_file_again(config):
         assert running.until_ready().matrix() == (8, 2, 2, 88)
 
 
-def test_a_longer_map_takes_in_what_was_rejected_and_another_id_is_warned_of(config, tmp_path):
+def test_a_longer_map_takes_in_what_was_rejected_and_another_mapping_needs_a_choice(config, tmp_path):
     append(tmp_path / "confirmations", [{"id": f"{T0}-8", "time": T0, "incident": "fraud"}])
     plain = config.read_text()
-    for fields, tp in (("{}", 8), ("{incident: {path: incident, map: {fraud: true}}}", 9), ("{id: other}", 9)):
-        config.write_text(plain.replace("file: confirmations", f"file: confirmations\n  fields: {fields}"))
+
+    def add_to_source(line):
+        config.write_text(plain.replace("file: confirmations", f"file: confirmations\n  {line}"))
+
+    for fields, tp in (("{}", 8), ("{incident: {path: incident, map: {fraud: true}}}", 9)):
+        add_to_source(f"fields: {fields}")
         with daemon(config) as running:
             assert running.until_ready().matrix()[0] == tp
-        assert ("keep the old one" in running.log.read_text()) == ("other" in fields)
+    for line in ("where: {incident: true}", "fields: {id: other}"):
+        add_to_source(line)
+        refusal = monitor("run", config)
+        assert (refusal.code, "The mapping of confirmations has changed" in refusal.err) == (2, True)
+    for arguments in (["--from-now-on"], []):
+        with daemon(config, *arguments) as running:
+            assert running.until_ready().matrix()[0] == 9
+
+
+def test_only_a_late_first_confirmation_is_a_late_incident(config, tmp_path):
+    append(tmp_path / "confirmations", [{"id": f"{T0}-{n}", "time": T0 + 7200, "incident": True} for n in (0, 1, 8)])
+    with daemon(config) as running:
+        scrape = running.until_ready()
+    assert [scrape.value(f"detector_monitor_late_{name}") for name in ("confirmations", "incidents")] == [3, 1]
 
 
 def test_a_second_daemon_on_the_same_state_is_refused(config):

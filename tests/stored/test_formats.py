@@ -8,13 +8,15 @@ from pathlib import Path
 
 import pytest
 
+from monitor.ledger.format import FORMAT_VERSION
 from tests.support.inputs import DAY, HOUR, T0
 from tests.support.servers import Scrape, daemon
 
 
 @pytest.mark.parametrize("by", ["id", "entity"])
-def test_format_1(tmp_path, by):
-    with tarfile.open(Path(__file__).with_name(f"format-1-by-{by}.tar.xz")) as archive:
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_it_opens_whole(tmp_path, by, version):
+    with tarfile.open(Path(__file__).with_name(f"format-{version}-by-{by}.tar.xz")) as archive:
         for member in archive:
             (tmp_path / member.name).parent.mkdir(exist_ok=True)
             (tmp_path / member.name).write_bytes(archive.extractfile(member).read())

@@ -32,7 +32,7 @@ def test_a_daemon_and_its_state_answer_as_files_do(tmp_path, by):
         assert "can go together without losing one: old." in monitor("compare", config).out
         assert running.http.get("/api/curve", params={"detector": "new", "window": "7d"}).json()["points"]
         assert running.http.get("/api/tune", params={"min_recall": 2}).status_code == 400
-        assert "The decisions have: new, old." in monitor("compare", config, "old", "nwe").err
+        assert "(found: new, old)." in monitor("compare", config, "old", "nwe").err
         running.stop()
     assert answer_of(*questions[0]) == expected[0]
 
@@ -88,7 +88,7 @@ def test_names_stay_text(tmp_path):
         (["tune", "--cost-fp", 1], "Give both"),
         (["tune", "--min-recall", 90], "--min-recall 90.0: Input should be less than 1. Write a share"),
         (["tune", "--max-alerts-per-day", "nan"], "finite"),
-        (["tune", "--min-recall", 0.9], "Name a detector. The decisions have: new, old."),
+        (["tune", "--min-recall", 0.9], "Name a detector (found: new, old)."),
         (["tune", "--min-recall", 0.9, "--detector", "new", "--split", T0 - 1], "leaves one side empty"),
         (["compare", "old"], "Name a second detector"),
         (["compare", "old", "old"], "Name two different ones"),
