@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from monitor.config.settings import Settings
 from monitor.drift.baseline import first_steady_hour
 from monitor.drift.history import Axis, Cell, History, Rows
@@ -19,6 +21,7 @@ from monitor.times import DAY, HOUR, MINUTE, ceil, floor
 _ROWS_AT_ONCE = 400_000
 # From so many alerts on its busiest day, a subject is also watched within the hour.
 _BUSY = 500
+_QUIET = 30 * DAY
 
 
 class Reading(NamedTuple):
@@ -41,6 +44,7 @@ def read(
     """Of the hours before `since`, only those of the baseline. The ledger may change from one reading to the next."""
     settings, all_days, end = everything.settings, histories.days(ledger.database), floor(clock, HOUR) + HOUR
     peers = Counter((subject.scope, subject.segment is None) for subject in subjects)
+    recent = floor(end - settings.join.horizon - _QUIET, HOUR)
     batch, rows = [], 0
     for subject in subjects:
         days = all_days.get(subject)
@@ -49,7 +53,7 @@ def read(
         plan = plan._replace(peers=peers[subject.scope, subject.segment is None])
         # The first hour may be cut short, so it is no part of a baseline. It can still be pending.
         first = plan.start - (plan.length if plan.is_accepted else HOUR)
-        spans = [(first, min(plan.start + plan.length, end)), (max(floor(since, HOUR), int(days.first_hours[0])), end)]
+        spans = [(first, min(plan.start + plan.length, end)), *_lively(days, floor(since, HOUR), recent, end)]
         alerts = everything.tally(subject).of("decision", True).n / max(everything.tally(subject).of("decision").n, 1)
         batch.append(_Request(subject, plan, spans, alerts * days.decisions.max() >= _BUSY))
         rows += sum(
@@ -59,6 +63,14 @@ def read(
             yield from _read(ledger, everything, batch)
             batch, rows = [], 0
     yield from _read(ledger, everything, batch)
+
+
+def _lively(days: Days, since: int, recent: int, end: int) -> list[tuple[int, int]]:
+    """The spans from `since` on, without the depths of long silences, in which no alarm changes."""
+    starts = np.union1d(days.first_hours, [max(recent, days.first_hours[0])])
+    breaks = np.flatnonzero(np.diff(starts) > _QUIET)
+    firsts, lasts = starts[np.append(0, breaks + 1)].tolist(), (starts[breaks] + _QUIET).tolist()
+    return [(max(first, since), last) for first, last in zip(firsts, [*lasts, end], strict=True) if last > since]
 
 
 def _plan(ledger: Ledger, settings: Settings, subject: Subject, days: Days) -> Plan | None:

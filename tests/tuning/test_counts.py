@@ -10,6 +10,7 @@ from monitor.queries import periods
 from monitor.queries.cases import read_cases, uncovered
 from monitor.queries.curve import Curve
 from monitor.queries.question import View
+from monitor.queries.silences import Silences
 from monitor.stats.overlaps import Overlaps, Stretches
 from monitor.stats.sweep import as_alerted
 from monitor.stats.tally import Subject
@@ -32,7 +33,7 @@ def test_crowded_events(tmp_path, by, seed):
         decision |= {"score": random.random() / 2 + decision["alert"] / 2, "weight": random.choice([1, 1, 2.5])}
 
     with viewing(tmp_path, as_file_settings(settings), decisions, confirmations, T0 + 11 * HOUR) as view:
-        reported = snapshot.take(view.ledger, view.settings, view.clock, {"all": FOREVER, "6h": 6 * HOUR * SECOND})
+        reported = snapshot.take(view, {"all": FOREVER, "6h": 6 * HOUR * SECOND}, Silences(view.clock), None)
         for detector in (name for name in view.ledger.detectors if not uncovered(view, name)):
             window = random.choice([None, "6h"])
             cases = read_cases(view, detector, periods.settled(view, [detector], window))
