@@ -89,6 +89,8 @@ def busy_entity(work: Path, runs: int) -> None:
     sink.write(Events(alerts, incidents))
     sink.close()
     join = {"by": "entity", "horizon": "1d", "unconfirmed": "negative"}
+    # No incident begins in the last ten days, so that there are false alerts.
+    sink.settings["confirmations"][0]["max_silence"] = "30d"
     (folder / "monitor.yaml").write_text(json.dumps({"join": join, "population": "alerts", **sink.settings}))
 
     settled = times[times < (times[-1] - DAY) // (60 * SECOND) * (60 * SECOND)]
