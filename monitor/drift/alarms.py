@@ -36,7 +36,7 @@ class Alarm:
     @property
     def is_degradation(self) -> bool:
         if self.metric == "precision":
-            return self.direction == "down" and self.cause != "base_rate"
+            return self.direction == "down" and self.cause in ("detector", "both")
         return (self.metric, self.direction) in (("recall", "down"), ("false_positive_rate", "up"))
 
     def is_active(self, clock: int) -> bool:

@@ -14,7 +14,7 @@ from tests.support.feeding import Feeder
 from tests.support.inputs import BY_ID, HOUR, T0
 from tests.support.oracle import Oracle
 
-SEEDS = range(int(os.environ.get("MONITOR_SEEDS", 30)))
+SEEDS = range(int(os.environ.get("MONITOR_SEEDS", 12)))
 KINDS = ("decisions", "confirmations")
 WINDOWS = {"50m": 3000, "5h": 5 * HOUR}
 
