@@ -1,6 +1,7 @@
 """Turns one source's raw batches into canonical events. A bad record costs only itself."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import duckdb
 import numpy as np
@@ -47,6 +48,12 @@ class Decoded:
     rejects: pa.Table
     edition: int = 0
 
+    @cached_property
+    def last_seen(self) -> dict[str, int]:
+        """Of decisions: by detector, its latest time."""
+        latest = self.events.group_by("detector", use_threads=False).aggregate([("time", "max")])
+        return {row["detector"]: row["time_max"] for row in latest.to_pylist()}
+
 
 def open_workspace() -> duckdb.DuckDBPyConnection:
     """The database in which decoders work. It stores nothing, and any number of them can share it."""
@@ -87,7 +94,8 @@ class Decoder:
             rows, unusual = _sorted_out(rows, len(raw.records))
             if len(unusual):
                 again, habits = self._run_unusual(replace(raw, records=raw.records.take(unusual)), now, habits)
-                rows = pa.concat_tables([rows, again.filter(again["problem"].is_null()).select(rows.column_names)])
+                mended = again.filter(again["problem"].is_null()).select(rows.column_names)
+                rows = pa.concat_tables([rows, mended], promote_options="default")
                 rejects = _rejects(again)
         self.habits.keep(reading, habits)
         events = rows.drop_columns(["row", "problem"])
@@ -176,7 +184,7 @@ def _sorted_out(rows: pa.Table, records: int) -> tuple[pa.Table, NDArray[np.intp
 
 
 def _rejects(rows: pa.Table) -> pa.Table:
-    rejects = rows.select(_REJECTS.names).filter(pc.not_equal(rows["problem"], "skip"))
+    rejects = rows.select(_REJECTS.names).filter(pc.not_equal(rows["problem"], "skip")).cast(_REJECTS)
     # In the query, this would take a third of its time.
     return rejects.drop_columns("record").append_column("record", pc.utf8_trim_whitespace(rejects["record"]))
 

@@ -24,6 +24,13 @@ _STORED = {
     "confirmations": "id entities time timed start end open verdict amount",
     "volume": "entity time count",
 }
+# The columns that are empty unless a record has one of these fields.
+_OPTIONAL = {
+    **{name: {name} for name in ("id", "entity", "score", "weight", "amount", "observable", "start")},
+    "entities": {"entity"},
+    "end": {"end", "duration", "open"},
+    "open": {"end", "open"},
+}
 _ADVICE = {
     "incident": ", or use `{value: true}` if every row is an incident",
     "time": ", or use `time: null` if the file has no times",
@@ -59,6 +66,7 @@ def build(
         "detectors": settings.thresholds and sql.constant(list(settings.thresholds)),
     }
     cells = (expressions.cell(index) for index in range(len(raw.header or ())))
+    absent = {name for name, expression in fields.items() if expression == NULL}
     return sql.render(
         "decode/sql/decode.sql",
         **values,
@@ -74,9 +82,10 @@ def build(
         text="text" if raw.header is None else f"concat_ws(',', {', '.join(cells)})",
         pointers=expressions.extractions(),
         fields=fields,
-        absent={name for name, expression in fields.items() if expression == NULL},
+        absent=absent,
+        empty={column for column, sources in _OPTIONAL.items() if sources <= absent},
         extra=[column_of(name) for name in settings.extra_fields],
-        stored=[f'"{column}"' for column in _STORED[feed.kind].split()],
+        stored=_STORED[feed.kind].split(),
         mark=f"'{habits.decimal}'" if habits.decimal else "NULL",
         day_first={None: "NULL", True: "true", False: "false"}[habits.day_first],
         duration_unit=UNITS[source.duration_unit],

@@ -22,7 +22,10 @@ def in_reading_order(settings: Settings, feeds: list[Feed]) -> list[Feed]:
 
 def decode_files(settings: Settings, feeds: list[Feed], on_progress: OnProgress, notes: list[str]) -> Iterator[Decoded]:
     """Adds its doubts to `notes`. Raises UserError if a file cannot be read, or has only unusable records."""
-    return ahead(_batches(settings, in_reading_order(settings, feeds), on_progress, notes))
+    batches = _batches(settings, in_reading_order(settings, feeds), on_progress, notes)
+    # Two ahead, so that a core has work while a pass of counting is planned.
+    with closing(ahead(batches)) as coming:
+        yield from ahead(coming)
 
 
 def _batches(settings: Settings, feeds: list[Feed], on_progress: OnProgress, notes: list[str]) -> Iterator[Decoded]:

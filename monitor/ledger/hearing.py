@@ -1,11 +1,13 @@
 """When each source had something to say, and how long that took to reach us."""
 
 import statistics
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from monitor.decode.decoder import Decoded
 from monitor.drift.history import Times
 from monitor.events import FIELDS, TIMELESS, Kind
 from monitor.ledger.database import Database
@@ -19,7 +21,8 @@ def times_of(events: pa.Table, horizon: int) -> Times:
     times = events["time"].to_numpy()
     # A confirmation that does not say when it came was due a horizon after its start.
     due = times + horizon * ~events["timed"].to_numpy() if "timed" in events.column_names else times
-    return np.compress(times != TIMELESS, due)
+    is_dated = times != TIMELESS
+    return due if is_dated.all() else np.compress(is_dated, due)
 
 
 def latest(events: pa.Table, now: int) -> int | None:
@@ -27,6 +30,13 @@ def latest(events: pa.Table, now: int) -> int | None:
     times = events["time"]
     found: int | None = pc.max(times).as_py()
     return pc.max(times.filter(pc.less_equal(times, now))).as_py() if found and found > now else found
+
+
+def last_seen(decisions: Decoded, until: int) -> dict[str, int]:
+    """By detector, its latest time up to `until`."""
+    if max(decisions.last_seen.values(), default=0) > until:
+        decisions = replace(decisions, events=decisions.events.filter(pc.field("time") <= until))
+    return decisions.last_seen
 
 
 def reached(events: pa.Table) -> dict[int, int]:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from monitor.config.settings import Settings
 from monitor.decode.decoder import Decoded
@@ -94,10 +93,7 @@ class Ledger:
         if latest := hearing.latest(events, min(now, until)):
             marks.latest = max(marks.latest or 0, latest)
         if kind == "decisions":
-            judged = events.select(["detector", "time"])
-            judged = judged.filter(pc.field("time") <= until) if until < FOREVER else judged
-            last_seen = judged.group_by("detector").aggregate([("time", "max")]).to_pylist()
-            self._see({row["detector"]: row["time_max"] for row in last_seen})
+            self._see(hearing.last_seen(decoded, until))
         if len(times := hearing.times_of(events, settings.join.horizon)):
             self._note_times(decoded.source, kind, times, now, backfilled)
 

@@ -26,7 +26,7 @@ def admit_detectors(
 ) -> Decoded:
     """The decisions, with those of detectors that find no place among the rejects."""
     events = decoded.events
-    if len(last_seen) + len(events["detector"].unique()) <= settings.max_detectors:
+    if len(last_seen) + len(decoded.last_seen) <= settings.max_detectors:
         return decoded
     placed = [name for name, time in last_seen.items() if time >= cutoff]
     # What is too old, or after the report's time, is left out anyway, and takes no place.

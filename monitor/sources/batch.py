@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 # By part (a partition, a file): how far it has been read, as JSON. None forgets the part.
 Positions = Mapping[str, Any]
@@ -15,6 +17,13 @@ MAX_RECORD_BYTES = 2**20
 
 def new_origin() -> int:
     return secrets.randbits(63)
+
+
+def bytes_of(texts: pa.StringArray) -> tuple[memoryview, NDArray[np.int32]]:
+    """The texts end to end, without a copy, and the bounds between them."""
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    return memoryview(data)[bounds[0] : bounds[-1]], bounds - bounds[0]
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from monitor.sources.batch import bytes_of
+
 MAX_DEPTH = 200
 
 
@@ -33,8 +35,7 @@ def too_deep(texts: pa.ChunkedArray, longest: int) -> NDArray[np.bool_]:
 
 def _openings(texts: pa.StringArray) -> NDArray[np.intp]:
     """How many `[` and `{` each has. On the bytes themselves, this is several times quicker than a pattern."""
-    _, offsets, data = texts.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    data, bounds = bytes_of(texts)
     codes, piece = np.frombuffer(data, np.uint8), 2**18
     # The two differ in one bit. Small pieces stay in the processor's cache.
     found = [np.flatnonzero(codes[at : at + piece] | 0x20 == ord("{")) + at for at in range(0, bounds[-1], piece)]

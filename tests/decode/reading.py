@@ -24,7 +24,9 @@ def read(folder, content, kind="decisions", settings=BY_ID, **source):
     decoder = Decoder(workspace(), loaded, feed)
     batches = [decoder.decode(b.raw, times.now()) for b in read_once(feed.source.file, feed.source, loaded.paths(feed))]
     events, rejects = (
-        pa.concat_tables(getattr(batch, name) for batch in batches).sort_by("position").to_pylist()
+        pa.concat_tables([getattr(batch, name) for batch in batches], promote_options="default")
+        .sort_by("position")
+        .to_pylist()
         for name in ("events", "rejects")
     )
     return events, [(reject["position"], reject["problem"]) for reject in rejects]

@@ -27,7 +27,7 @@ def test_random_records_are_read_the_same(tmp_path, monkeypatch, seed):
     names = [name for name in VALUES if chance.random() < 0.7]
     records = [{name: chance.choices(VALUES[name], [6, 2, 1, 1])[0] for name in names} for _ in range(60)]
     lean = read(tmp_path, records, kind, settings)
-    monkeypatch.setattr(unseen, "_MOST_BYTES", -1)
+    monkeypatch.setattr(unseen.Unseen, "among", lambda *_: frozenset())
     assert read(tmp_path, records, kind, settings) == lean
     assert sum(map(len, lean)) == len(records)
 
@@ -37,6 +37,15 @@ def test_a_field_counts_in_the_first_batch_that_has_it(key):
     reader = new_decoder()
     assert outcomes(reader, line()) == ["a"]
     assert outcomes(reader, line(), line(weight=-1).replace("weight", key)) == ["a", "bad_value:weight"]
+
+
+@pytest.mark.parametrize("at", [0, 1023, 1024, 8999])
+def test_one_record_of_a_large_batch_may_have_a_field(tmp_path, at):
+    records = [line() for _ in range(9000)]
+    records[at], records[5000] = line(weight=2), line(amount=" 1,234.50")
+    events, _ = read(tmp_path, "\n".join(records))
+    assert {event["position"] - 1: event["weight"] for event in events if event["weight"]} == {at: 2}
+    assert [event["amount"] for event in events if event["amount"]] == [1234.5]
 
 
 @pytest.mark.parametrize("letter", "09AOPZ_aopz")

@@ -36,7 +36,8 @@ checked AS (
             {{ check_name("id") }}
             {{ check_name("entity") }}
             {{ check_name("detector", "detector_given") }}
-            WHEN length(detector_given) > {{ max_name_length }} THEN 'name_too_long:detector'
+            WHEN strlen(detector_given) > {{ max_name_length }} AND length(detector_given) > {{ max_name_length }}
+                THEN 'name_too_long:detector'
             {{ unreadable("alert", "alert_given") }}
             {{ unreadable("score", "score", "number") }}
             WHEN alert IS NULL THEN CASE WHEN score IS NULL THEN 'missing_alert:alert' ELSE 'missing_threshold:detector' END

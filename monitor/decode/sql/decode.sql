@@ -96,10 +96,15 @@ mapped AS (
 {% include "decode/sql/" ~ kind ~ ".sql" %}
 
 SELECT
-    row, position, part,
-    {{ stored | join(", ") }},
+    -- A bare NULL has Arrow's null type, which takes no room and no time.
+    row, position, {{ "NULL AS " if "part" not in columns }}part,
+    {% for column in stored %}{{ "NULL AS " if column in empty }}"{{ column }}", {% endfor %}
+
     {% for column in extra %}{{ column }}, {% endfor %}
 
+    {% if kind == "decisions" and by == "id" %}
+    NULL AS content,
+    {% else %}
     CASE WHEN {{ "true" if kind == "volume" else "id IS NULL" }} THEN md5_number_lower(
         {% if "mark" in columns %}concat(mark, ':', position, ':', element, ':', text)
         {# An export's other columns change as an incident is edited, so it is known by what is mapped. #}
@@ -107,6 +112,7 @@ SELECT
         {# Two counters may well send equal lines. #}
         {% else %}concat({{ ordinal if kind == "volume" else "''" }}, ':', element, ':', replace(replace(replace(text, chr(10), ''), chr(13), ''), ' ', '')){% endif %}
     ) END AS content,
+    {% endif %}
     problem
     {% if spelling == "any" %},
     CASE WHEN problem IS NOT NULL THEN CASE split_part(problem, ':', 2)

@@ -1,14 +1,14 @@
 -- Times are microseconds since the epoch. Event tables are append-only and hold every copy that came;
 -- the join decides which copies are one.
 -- Naming a column's compression spares DuckDB from trying them all. To compress ids would double the cost of storing.
--- A column that holds one value takes no room, whatever is named.
+-- A column that holds one value takes no room, whatever is named, and least time if it is uncompressed.
 
 {% macro provenance() %}
     -- For records without an id: a hash of what identifies the record, and the reading that it came in.
     content UBIGINT USING COMPRESSION uncompressed,
     origin BIGINT USING COMPRESSION rle,
     -- Loaded from a file of history, which may overlap the live feed.
-    backfilled BOOLEAN USING COMPRESSION rle,
+    backfilled BOOLEAN USING COMPRESSION uncompressed,
     batch BIGINT USING COMPRESSION rle
     {% for field in extra %}, {{ field }} VARCHAR{% endfor %}
 
@@ -21,20 +21,20 @@ CREATE TABLE decisions (
     entity VARCHAR,
     detector VARCHAR,
     time BIGINT USING COMPRESSION bitpacking,
-    "end" BIGINT USING COMPRESSION bitpacking,
+    "end" BIGINT USING COMPRESSION uncompressed,
     -- True: not resolved yet. False: resolved, without saying when. Either way the end is only a limit.
     open BOOLEAN USING COMPRESSION uncompressed,
     alert BOOLEAN USING COMPRESSION bitpacking,
     score DOUBLE USING COMPRESSION alp,
-    weight DECIMAL(18, 6) USING COMPRESSION bitpacking,
-    amount DECIMAL(18, 4) USING COMPRESSION bitpacking,
+    weight DECIMAL(18, 6) USING COMPRESSION uncompressed,
+    amount DECIMAL(18, 4) USING COMPRESSION uncompressed,
     observable BOOLEAN USING COMPRESSION uncompressed,
     {{ provenance() }}
 );
 
 CREATE TABLE confirmations (
-    key UINTEGER,
-    id VARCHAR,
+    key UINTEGER USING COMPRESSION uncompressed,
+    id VARCHAR USING COMPRESSION uncompressed,
     entities VARCHAR[],
     time BIGINT,
     -- False where the time is a stand-in, and says nothing about how long the confirmation took.
