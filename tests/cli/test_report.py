@@ -130,25 +130,28 @@ def test_a_mapped_path_that_no_record_has_is_pointed_out(tmp_path):
 
 
 INTERRUPTED = """
-import signal
+import os, signal, sys, threading
 from monitor.cli.main import main
 from monitor.ledger.ledger import Ledger
 
 def endless(ledger):
-    signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.alarm(1)
+    threading.Timer(1, os.kill, [os.getpid(), number]).start()
     # DuckDB would wait for another thread's task to end.
     ledger.database.rows("SET threads = 1")
     ledger.database.rows("SELECT sum(hash(range)) FROM range(10000000000000)")
 
+number = signal.Signals[sys.argv.pop()]
+# Whatever the test's own parent has ignored.
+signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
 Ledger.count = endless
 main()
 """
 
 
-def test_ctrl_c_within_a_query_leaves_no_traceback_and_no_files(tmp_path):
+@pytest.mark.parametrize("signal", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_within_a_query_leaves_no_traceback_and_no_files(tmp_path, signal):
     config = inputs(tmp_path)
     (scratch := tmp_path / "scratch").mkdir()
-    arguments = [sys.executable, "-c", INTERRUPTED, "report", config]
+    arguments = [sys.executable, "-c", INTERRUPTED, "report", config, signal]
     ended = subprocess.run(arguments, env=os.environ | {"TMPDIR": str(scratch)}, capture_output=True, timeout=120)
     assert (ended.returncode, ended.stderr.strip(), list(scratch.iterdir())) == (1, b"Aborted!", [])
