@@ -43,7 +43,7 @@ class Staging:
             decoded = places.admit_detectors(decoded, last_seen, settings, progress.cutoff, until)
             self._note_detectors(decoded.events.filter((progress.cutoff <= _TIME) & (until >= _TIME)))
         # Only the whole table could tell whether an old incident is a version of one that is still counted.
-        cutoff = 0 if storing.is_aged_by_span(decoded, settings) else progress.cutoff
+        cutoff = 0 if storing.is_aged_by_span(decoded.kind, settings) else progress.cutoff
         storing.store(self._database, settings, decoded, 0, cutoff, until, self._backfilled)
         heard = self._heard(decoded, min(now, until))
         self._news.add({decoded.source: heard})

@@ -69,10 +69,16 @@ def find_changes(events: Queryable, settings: Settings, marks: Marks, batches: M
 
     if events.is_embedded:
         _list_repeated(events)
-    change = partial(events.run, "change", grain=marks.grain, history=marks.backfilled, repeated=events.is_embedded)
+    history = marks.backfilled and (not events.is_embedded or _has_history_and_live(events))
+    change = partial(events.run, "change", grain=marks.grain, history=history, repeated=events.is_embedded)
     change(sign=1)
     if any(events.rows(f"SELECT 1 FROM old_{kind} LIMIT 1") for kind in batches):
         change(sign=-1)
+
+
+def _has_history_and_live(events: Queryable) -> bool:
+    """Only where a pass has decisions of both can one overrule the other, which is costly to find out."""
+    return len(events.rows("SELECT backfilled FROM old_decisions UNION SELECT backfilled FROM new_decisions")) > 1
 
 
 def _list_repeated(events: Queryable) -> None:

@@ -5,14 +5,15 @@ import pyarrow.compute as pc
 from monitor.config.settings import Settings
 from monitor.decode.decoder import Decoded
 from monitor.decode.reasons import Reject
+from monitor.events import Kind
 from monitor.ledger.database import Database
 
 REJECTS_KEPT = 100
 
 
-def is_aged_by_span(decoded: Decoded, settings: Settings) -> bool:
+def is_aged_by_span(kind: Kind, settings: Settings) -> bool:
     """By entity an incident's age is that of its end, which its time does not bound."""
-    return (decoded.kind, settings.join.by) == ("confirmations", "entity")
+    return (kind, settings.join.by) == ("confirmations", "entity")
 
 
 def store(
@@ -28,7 +29,7 @@ def store(
         "until": until,
         "backfilled": backfilled,
     }
-    if not is_aged_by_span(decoded, settings) and (pc.min(decoded.events["time"]).as_py() or 0) >= cutoff:
+    if not is_aged_by_span(decoded.kind, settings) and (pc.min(decoded.events["time"]).as_py() or 0) >= cutoff:
         cutoff = 0
     with database.lent(incoming=decoded.events):
         if cutoff or len(decoded.rejects):

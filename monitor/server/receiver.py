@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from monitor.decode.decoder import Decoder
 from monitor.decode.reasons import ADVICE
 from monitor.engine.daemon import Daemon
+from monitor.ledger.storing import is_aged_by_span
 from monitor.sources.inbox import Post, as_raw
 
 log = logging.getLogger(__name__)
@@ -57,8 +58,7 @@ class Receiver(threading.Thread):
         feeds = [feed for feed in daemon.settings.feeds if feed.source.http]
         self._decoders = {feed.name: Decoder(daemon.workspace, daemon.settings, feed) for feed in feeds}
         # Whether an incident joined by entity is too old depends on what the ledger holds.
-        by_id = daemon.settings.join.by == "id"
-        self._aged_by_time = {feed.name for feed in feeds if by_id or feed.kind != "confirmations"}
+        self._aged_by_time = {feed.name for feed in feeds if not is_aged_by_span(feed.kind, daemon.settings)}
 
     def submit(self, posts: list[Post]) -> Future[Receipt]:
         """The answer comes once the posts are on disk. It may raise Overloaded."""
