@@ -1,6 +1,7 @@
 """What a topic gives with each client, on the real broker and without a daemon."""
 
 import logging
+import threading
 import uuid
 from contextlib import closing
 from importlib import metadata
@@ -8,7 +9,7 @@ from importlib import metadata
 import pyarrow as pa
 import pytest
 from cryptography.hazmat.primitives import serialization
-from kafka import KafkaAdminClient, KafkaProducer, TopicPartition, errors
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
 from kafka.admin import ACL, ACLOperation, ACLPermissionType, ResourcePattern, ResourceType
 
 from monitor import times
@@ -20,6 +21,7 @@ from monitor.sources.kafka import KafkaTopic
 from monitor.sources.kafka_client import explained
 from monitor.sources.kafka_confluent import NO_GROUP, ConfluentConsumer
 from monitor.sources.kafka_consumer import chosen
+from monitor.sources.kafka_group import Membership
 from tests.support.broker import PASSWORD, USER
 from tests.support.servers import eventually
 from tests.support.topics import CODECS, new_topic, produce
@@ -87,6 +89,9 @@ def test_positions_pass_markers_and_stop_at_an_open_transaction(broker, reader):
         producer.send(name, b"open").get(30)
         found, positions = texts(topic)
         assert (found, positions["0"], topic.ends()[1]) == (["kept"], 4, {0: 5})
+        # Nothing follows in this round, so the figures must not be kept waiting for it.
+        [last] = topic.read(positions)
+        assert (last.has_more, last.waiting, last.complete_at) == (False, {0}, None)
         producer.commit_transaction()
 
     def marker_is_written():
@@ -157,6 +162,33 @@ def test_without_a_group_reading_needs_no_right_to_one(cluster, broker, reader, 
         found, positions = texts(topic, positions)
         topic.stored(positions)
         assert found == [text]
+
+
+def test_a_commit_that_the_group_refused_is_sent_again(broker, monkeypatch):
+    name, stop, refused = new_topic(broker, 1), threading.Event(), []
+    commit = KafkaConsumer.commit_async
+
+    def refuse_once(consumer, offsets, callback):
+        if refused:
+            return commit(consumer, offsets, callback)
+        refused.append(offsets)
+        return callback(offsets, errors.RebalanceInProgressError())
+
+    monkeypatch.setattr(KafkaConsumer, "commit_async", refuse_once)
+    member = Membership(Kafka(brokers=[broker], group=name), {name}, 10 * times.SECOND, stop)
+    member.stored({(name, 0): 7})
+    member.start()
+
+    def is_committed():
+        with closing(KafkaConsumer(bootstrap_servers=broker, group_id=name, enable_auto_commit=False)) as onlooker:
+            assert onlooker.committed(TopicPartition(name, 0), timeout_ms=10_000) == 7
+
+    try:
+        eventually(is_committed)
+    finally:
+        stop.set()
+        member.join()
+    assert len(refused) == 1
 
 
 def test_a_key_with_a_password_and_the_authorities_of_the_environment(tmp_path, cluster, broker, reader, monkeypatch):
