@@ -17,8 +17,8 @@ def commands(work: Path, runs: int) -> None:
         events, _, _ = simulate(folder, options)
         config, files = str(folder / "monitor.yaml"), [str(path) for path in sorted(folder.glob("*.jsonl"))[::-1]]
         for title, arguments, expected in (
-            ("init", ["init", *files, "--output", str(folder / "proposed.yaml"), "--force"], "A first result"),
-            ("check", ["check", config], "are in the decisions too"),
+            ("init", ["init", *files, "--output", str(folder / "proposed.yaml"), "--force"], "first result"),
+            ("check", ["check", config], "decisions too"),
             ("report", ["report", config], "precision"),
             ("report --format html", ["report", config, "--format", "html"], "<html"),
             ("events", ["events", config, "--outcome", "fp"], "item-"),

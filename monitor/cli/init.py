@@ -47,12 +47,11 @@ def init(
     click.echo(f"Wrote {output}:\n\n{proposal.text}")
     checked, report = proposal.checked, proposal.report
     if report:
-        click.echo(
-            "A first result:" if checked.complete else f"A first result, from {SAMPLE:,} records a source at most:"
-        )
-        click.echo(f"\n{as_table(report.snapshot, report.window)}", nl=False)
+        click.echo(f"A first result:\n\n{as_table(report.snapshot, report.window)}", nl=False)
     elif proposal.obstacles:
         click.echo("There is no first result, because it would rest on a guess.")
+    elif not checked.complete:
+        click.echo(f"There is no first result, because it takes every record. This read {SAMPLE:,} a source at most.")
     echo_notes([*proposal.obstacles, *checked.problems])
     command = f"monitor {proposal.command} {shlex.quote(str(output))}{proposal.options}"
     click.echo(

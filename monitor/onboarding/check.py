@@ -15,7 +15,7 @@ from monitor.decode.decoder import Decoded, Decoder, open_workspace
 from monitor.decode.reasons import first_reject
 from monitor.engine.replay import scratch_ledger
 from monitor.errors import UserError
-from monitor.events import TIMELESS, Verdict
+from monitor.events import TIMELESS, Kind, Verdict
 from monitor.ledger.ledger import Ledger
 from monitor.onboarding import sampling
 from monitor.queries import diagnosis
@@ -32,8 +32,12 @@ class Checked:
     problems: list[str] = field(default_factory=list)
     # Those of the problems that mean that the two sides do not fit each other.
     faults: list[str] = field(default_factory=list)
-    # Whether every source was read to its end.
-    complete: bool = True
+    # The kinds of record of which a source was not read to its end.
+    partial: set[Kind] = field(default_factory=set)
+
+    @property
+    def complete(self) -> bool:
+        return not self.partial
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ def check(settings: Settings, limit: int = SAMPLE, feeds: list[Feed] | None = No
     return checked
 
 
-def decoded_sample(settings: Settings, feed: Feed, limit: int = SAMPLE) -> DecodedSample:
+def decoded_sample(settings: Settings, feed: Feed, limit: int) -> DecodedSample:
     """Raises UserError if the source cannot be read, or its mapping does not fit."""
     sample = sampling.take(feed.source, settings.kafka, settings.paths(feed), limit)
     with closing(open_workspace()) as workspace:
@@ -82,29 +86,31 @@ def diagnose(ledger: Ledger, settings: Settings, checked: Checked) -> None:
         checked.lines.append("Without records on both sides, nothing can be matched.")
         return
     names, unmatched, checked.faults, doubts = diagnosis.findings(ledger.database, settings.join, checked.complete)
-    share = f"{names.matched / names.total:.0%}"
+    checked.problems += [*checked.faults, *doubts]
     noun = "ids" if settings.join.by == "id" else "entities"
-    checked.lines.append(
-        f"{names.matched:,} of the {names.total:,} {noun} in the confirmations ({share}) are in the decisions too."
-    )
+    shared = f"{names.matched:,} of the {names.total:,} {noun} in the confirmations"
+    if "decisions" in checked.partial and unmatched:
+        checked.lines.append(f"{shared} are in the sampled decisions too. The others may be in the rest.")
+        return
+    checked.lines.append(f"{shared} ({names.matched / names.total:.0%}) are in the decisions too.")
     if others := [each.name for each in unmatched[:5]]:
         checked.lines.append(f"Not in the decisions: {', '.join(others)}{', ...' * (names.total - names.matched > 5)}")
-    checked.problems += [*checked.faults, *doubts]
 
 
 def _batches(feeds: list[Feed], sample_of: Callable[[Feed], DecodedSample], checked: Checked) -> Iterator[Decoded]:
     for feed in feeds:
         if feed.source.http:
             checked.lines += [f"{feed.name} is posted to. Check saved posts with `--{feed.kind} FILE`.", ""]
-            checked.complete = False
+            checked.partial.add(feed.kind)
             continue
         try:
             sample = sample_of(feed)
         except UserError as error:
             checked.problems.append(str(error))
-            checked.complete = False
+            checked.partial.add(feed.kind)
             continue
-        checked.complete &= sample.complete
+        if not sample.complete:
+            checked.partial.add(feed.kind)
         _describe(feed, sample, checked)
         checked.problems += sample.notes
         yield from sample.batches

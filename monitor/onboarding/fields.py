@@ -29,6 +29,7 @@ def _finish(fields: Fields, profile: Profile, key: Key, column: Column) -> Field
     fields = {name: choice for name, choice in fields.items() if name not in given}
     shared = f"{key.shared:,} of the confirmations' {key.total:,} values are on both sides"
     shared += ", in lower case" * key.lower + ", but only without their prefixes" * key.prefixed
+    shared += "; only the first decisions were compared" * key.sampled
     reason = shared if key.shared else "only the names of the columns suggest it"
     for name, need in preset(profile.preset).requires.items() if profile.preset else ():
         if name == "incident" or (name not in fields and name != key.by and need.by in (None, key.by)):

@@ -10,6 +10,7 @@ from monitor.errors import UserError
 from monitor.onboarding.profile import WORDS, Column, Profile
 
 _SEPARATORS = (",", ";", " ")
+_ENOUGH_SHARED = 100
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,15 @@ class Key:
     # They are shared only in lower case; or only without a prefix, which may be what tells two series of ids apart.
     lower: bool = False
     prefixed: bool = False
+    # Only the first of the decisions were looked at, so more may be shared.
+    sampled: bool = False
 
     @property
     def coverage(self) -> float:
         return self.shared / self.total
+
+    def covers(self, share: float) -> bool:
+        return self.coverage >= share or (self.sampled and self.shared >= _ENOUGH_SHARED)
 
     @property
     def named(self) -> int:
@@ -52,9 +58,9 @@ def find_key(decisions: Profile, confirmations: Profile) -> tuple[Key, Key | Non
     detector = decisions.named("detector")
     detectors = min(len(detector.values), 20) if detector else 1
     keys = [key for left in ours for right in theirs if (key := _pair(left, right, detectors))]
-    keys.sort(key=lambda key: -key.score)
+    keys = sorted((replace(key, sampled=not decisions.complete) for key in keys), key=lambda key: -key.score)
 
-    by_id = [key for key in keys if key.by == "id" and key.coverage >= 0.05 and not _is_own_id(key)]
+    by_id = [key for key in keys if key.by == "id" and key.covers(0.05) and not _is_own_id(key)]
     by_entity = [key for key in keys if key.by == "entity" and key.coverage >= 0.3]
     named = [key for key in by_entity if key.confirmations.rank("entity") is not None]
     lasting = confirmations.named("end", confirmations.times) or confirmations.named("duration", confirmations.others)

@@ -104,6 +104,8 @@ class Profile:
     columns: list[Column]
     # How many records were looked at.
     size: int
+    # Whether those are all that the source has.
+    complete: bool
     # The array that holds the records, if neither the user nor a preset has named it.
     array: str | None
 
@@ -148,7 +150,7 @@ def profile(source: Source, kind: Kind, kafka: Kafka) -> Profile:
         _add_leaves(item, "", texts)
     values = {path: Counter(column) for path, column in texts.items()}
     name = name or _recognise(items[:200], kind)
-    return Profile(source, name, _classified(values, source.time_format), len(items), array)
+    return Profile(source, name, _classified(values, source.time_format), len(items), sample.complete, array)
 
 
 def _wrapped_array(records: list[dict[str, Any]]) -> str | None:

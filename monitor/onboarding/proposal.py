@@ -19,7 +19,7 @@ from monitor.engine.replay import Report, report_of
 from monitor.errors import UserError, printable
 from monitor.events import Verdict
 from monitor.ledger.database import Database
-from monitor.onboarding.check import Checked, DecodedSample, decoded_sample, diagnose, has_both_sides, sampled
+from monitor.onboarding.check import SAMPLE, Checked, DecodedSample, decoded_sample, diagnose, has_both_sides, sampled
 from monitor.onboarding.choice import Choice, Fields
 from monitor.onboarding.fields import confirmation_fields, decision_fields
 from monitor.onboarding.keys import Key, find_key
@@ -82,7 +82,7 @@ def propose(places: list[str], extras: list[str], brokers: str | None, threshold
     def sample_of(feed: Feed) -> DecodedSample:
         """What the first reading settles has no bearing on decoding, so both take the same samples."""
         if feed.name not in samples:
-            samples[feed.name] = decoded_sample(draft, feed)
+            samples[feed.name] = decoded_sample(draft, feed, SAMPLE)
         return samples[feed.name]
 
     with sampled(draft, sample_of) as (ledger, _):
@@ -95,7 +95,8 @@ def propose(places: list[str], extras: list[str], brokers: str | None, threshold
     obstacles += [f"The two sides spell the {key.by} differently."] * key.prefixed
     with sampled(final, sample_of) as (ledger, checked):
         diagnose(ledger, final, checked)
-        is_countable = has_both_sides(ledger, final) and not obstacles
+        # Where only one side goes on, every figure and alarm would be wrong.
+        is_countable = has_both_sides(ledger, final) and checked.complete and not obstacles
         report = report_of(ledger, final, times.now() if timeless else None) if is_countable else None
     command = ("run", "") if kafka else ("report", " --as-of now" * timeless)
     return Proposal(text, text.count(f"# {_GUESS}"), checked, report, obstacles, *command)

@@ -24,6 +24,7 @@ _ROUND_HORIZONS = [
     *(hours * HOUR for hours in (1, 2, 4, 12)),
     *(days * DAY for days in (1, 2, 3, 7, 14, 30, 60, 90, 120, 180, 365, 3650)),
 ]
+_ENOUGH_MATCHES = 100
 _NEAR = 30 * MINUTE
 _WITHOUT_VERDICT = {"negative": "count as no incident", "unknown": "stay unlabelled"}
 
@@ -70,8 +71,10 @@ class _Gap(NamedTuple):
     after: int
 
 
-def _names(database: Database, lower: bool = False, remove: str = "") -> Names:
-    return Names(*database.run("names", {"remove": remove}, "queries", lower=lower, removes=bool(remove))[0])
+def _names(database: Database, lower: bool = False, remove: str = "", meanwhile: bool = False) -> Names:
+    """`meanwhile` takes only the confirmations up to the last decision."""
+    options = {"lower": lower, "removes": bool(remove), "meanwhile": meanwhile}
+    return Names(*database.run("names", {"remove": remove}, "queries", **options)[0])
 
 
 def delays(database: Database) -> Delays:
@@ -141,6 +144,10 @@ def _periods(database: Database, join: Join, complete: bool) -> Iterator[str]:
 def _spelling(database: Database, plain: Names, join: Join, complete: bool) -> Iterator[str]:
     least_gain = plain.total / 20
     if plain.total - plain.matched <= least_gain:
+        return
+    # A sample of the decisions ends sooner than one of the confirmations, and that may be all that is amiss.
+    early = _names(database, meanwhile=True) if join.by == "id" and not complete else None
+    if early and early.matched >= max(0.95 * early.total, _ENOUGH_MATCHES):
         return
     tries = {
         (lower, difference): _names(database, lower, pattern) if lower or pattern else plain

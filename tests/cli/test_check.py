@@ -104,3 +104,15 @@ def test_ids_that_are_spelt_differently(tmp_path, ours, theirs, difference):
 def test_mistakes(tmp_path, settings, events, message):
     code, text = check(tmp_path, settings, *events)
     assert (code, message in text) == (1, True), text
+
+
+@pytest.mark.parametrize(("theirs", "code"), [("ch_a{}", 0), ("CH_A{}", 1)])
+def test_confirmations_beyond_the_sample_are_not_called_unmatched(tmp_path, theirs, code):
+    decisions = [{"id": f"ch_a{n}", "time": T0 + n, "alert": True} for n in range(3000)]
+    confirmations = [{"id": theirs.format(n), "time": T0 + n + 60, "incident": True} for n in range(0, 3000, 5)]
+    config = write_inputs(tmp_path, BY_ID, decisions=decisions, confirmations=confirmations)
+
+    outcome = monitor("check", config, "--sample", 1000)
+
+    assert f"{0 if code else 200} of the 600 ids in the confirmations are in the sampled decisions too" in outcome.out
+    assert (outcome.code, "letter case" in outcome.out, "Not in the decisions" in outcome.out) == (code, code, False)

@@ -220,3 +220,17 @@ def test_records_inside_one_object(tmp_path, options):
     answer = {"count": 10, "data": [{"id": n, "time": T0, "alert": n > 6} for n in range(1, 11)]}
     init(tmp_path, json.dumps(answer) + "\n", LABELS, *options)
     assert counts(tmp_path) == (2, 2, 3, 3)
+
+
+def test_a_sample_gives_no_first_result_and_still_shows_the_key(tmp_path, monkeypatch):
+    monkeypatch.setattr("monitor.onboarding.profile._RECORDS", 4000)
+    monkeypatch.setattr("monitor.onboarding.proposal.SAMPLE", 4000)
+    # Of the first 4,000 payments 133 are fraud. That is 3% of the chargebacks, whose accounts are all known.
+    payments = rows("payment,account,time,alert", 4001, lambda n: f"p{n},s{n % 9},{T0 + n},{int(n % 7 == 0)}")
+    chargebacks = rows("charge,account,time,fraud", 4000, lambda n: f"p{30 * n},s{30 * n % 9},{T0 + 30 * n + 60},1")
+
+    settings, shown = init(tmp_path, payments, chargebacks)
+
+    assert (settings["join"]["by"], settings["confirmations"][0]["fields"]["id"]) == ("id", "charge")
+    assert "There is no first result, because it takes every record" in shown
+    assert "recall" not in shown

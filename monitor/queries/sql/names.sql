@@ -6,7 +6,13 @@ WITH ours AS (SELECT name, {{ key }} AS key FROM (SELECT {{ join.by }} AS name F
 
 theirs AS (
     SELECT {{ key }} AS key, count(*) AS n, min(name) AS name
-    FROM (SELECT DISTINCT {{ "id" if join.by == "id" else "unnest(entities)" }} AS name FROM confirmations)
+    FROM (
+        SELECT DISTINCT {{ "id" if join.by == "id" else "unnest(entities)" }} AS name
+        FROM confirmations
+        {% if meanwhile %}
+        WHERE time <= (SELECT max(time) FROM decisions)
+        {% endif %}
+    )
     GROUP BY key
 ),
 
