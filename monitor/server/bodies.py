@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
 from monitor.errors import UserError
-from monitor.sources.json_records import as_lines
+from monitor.sources.json_records import as_lines, count_lines
 
 MAX_BODY_BYTES = 32 * 2**20
 MAX_RECORDS = 1_000_000
@@ -110,7 +110,7 @@ def _content(sent: bytes, is_packed: bool) -> Content:
         lines = as_lines(body)
     except UserError as error:
         raise HTTPException(400, str(error)) from None
-    if lines.count(b"\n") > MAX_RECORDS:
+    if count_lines(lines) > MAX_RECORDS:
         raise HTTPException(413, f"a request can have {MAX_RECORDS:,} records at most; send it in parts")
     return Content(lines, hashlib.sha256(body).hexdigest())
 

@@ -14,6 +14,7 @@ from monitor.decode.reasons import ADVICE
 from monitor.engine.daemon import Daemon
 from monitor.ledger.storing import is_aged_by_span
 from monitor.sources.inbox import Post, as_raw
+from monitor.sources.json_records import count_lines
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ class _Request:
     def size(self) -> int:
         """However short a record is, it takes a row."""
         lines = self.posts[0].lines
-        return max(len(lines), _ROW_BYTES * lines.count(b"\n"))
+        return max(len(lines), _ROW_BYTES * count_lines(lines))
 
 
 class Receiver(threading.Thread):

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from monitor.sources.batch import Batch, Positions, Raw, new_origin
 from monitor.sources.disk import lack_of_room
-from monitor.sources.json_records import as_text, split_lines
+from monitor.sources.json_records import as_text, count_lines, split_lines
 from monitor.times import DAY
 
 _BATCH_BYTES = 32 * 2**20
@@ -22,6 +22,8 @@ PRAGMA auto_vacuum = FULL;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
 PRAGMA journal_size_limit = 8388608;
+-- Some builds overwrite what is deleted, which would write each post twice.
+PRAGMA secure_delete = FAST;
 CREATE TABLE IF NOT EXISTS posts (
     number INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT, received INTEGER, mark TEXT, lines BLOB
 );
@@ -49,7 +51,7 @@ class Post:
 def as_raw(posts: Sequence[Post], numbers: Sequence[int]) -> Raw:
     """The posts' records as one batch, with each post's number in `part`."""
     texts, damaged = as_text(split_lines(b"".join(post.lines for post in posts)))
-    sizes = np.array([post.lines.count(b"\n") for post in posts])
+    sizes = np.array([count_lines(post.lines) for post in posts])
     owner = np.repeat(np.arange(len(posts)), sizes)
     records = {
         "position": np.arange(len(texts)) - (np.cumsum(sizes) - sizes)[owner] + 1,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import stringzilla
 
 from monitor.errors import UserError
 from monitor.sources.nesting import pruned
@@ -29,6 +30,11 @@ def split_lines(data: bytes | memoryview) -> pa.Array:
     unfinished = [[len(view)]] if len(view) and view[-1] != 10 else []
     offsets = np.concatenate([[0], *ends, *unfinished]).astype(np.int32)
     return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def count_lines(data: bytes) -> int:
+    """Those that are ended."""
+    return int(stringzilla.count(data, b"\n"))
 
 
 def as_lines(data: bytes) -> bytes:
