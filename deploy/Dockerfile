@@ -1,4 +1,4 @@
-# From the top of the repository: docker build -f deploy/Dockerfile -t detector-monitor:0.4.0 .
+# From the top of the repository: docker build -f deploy/Dockerfile -t detector-monitor:0.5.0 .
 FROM python:3.11.14-slim-bookworm AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./

@@ -30,7 +30,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: detector-monitor}
       containers:
         - name: monitor
-          image: detector-monitor:0.4.0
+          image: detector-monitor:0.5.0
           args: [run, /etc/detector-monitor/monitor.yaml, --log-format=json]
           env:
             - name: MONITOR_TOKEN
