@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from monitor.cli.logs import start_logging
-from monitor.cli.run import on_stop_signal
+from monitor.cli.signals import on_stop_signal
 
 
 def address(text: str) -> str:

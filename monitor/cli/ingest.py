@@ -5,7 +5,8 @@ import click
 
 from monitor.cli.logs import start_logging
 from monitor.cli.options import config_argument
-from monitor.cli.run import daemon_options, on_stop_signal
+from monitor.cli.run import daemon_options
+from monitor.cli.signals import on_stop_signal
 from monitor.errors import UserError
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import click
 
-from monitor.cli import process
+from monitor.cli import process, signals
 from monitor.cli.backfill import backfill
 from monitor.cli.check import check
 from monitor.cli.compare import compare
@@ -38,6 +38,7 @@ def monitor() -> None:
 
 def main() -> None:
     process.prepare()
+    signals.unwind_on_signal()
     try:
         monitor(prog_name="monitor")
     except UserError as error:

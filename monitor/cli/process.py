@@ -3,7 +3,6 @@
 import atexit
 import gc
 import os
-import signal
 import sys
 
 
@@ -23,7 +22,3 @@ def prepare() -> None:
     # No array here is large enough for its threads, which spin for a while on every core when numpy is loaded.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.meta_path.insert(0, _NoPandas())
-    # Ending at once would leave a copy of the events in the temporary directory. Under nohup, SIGHUP stays ignored.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)

@@ -1,5 +1,4 @@
 import logging
-import signal
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -8,14 +7,10 @@ import click
 
 from monitor.cli.logs import start_logging
 from monitor.cli.options import config_argument
+from monitor.cli.signals import on_stop_signal
 from monitor.errors import UserError
 
 log = logging.getLogger(__name__)
-
-
-def on_stop_signal(stop: Callable[[], None]) -> None:
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop())
 
 
 def daemon_options(command: Callable[..., None]) -> Callable[..., None]:

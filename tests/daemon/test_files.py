@@ -143,6 +143,13 @@ def test_a_second_daemon_on_the_same_state_is_refused(config):
     assert "in use by another daemon" in second.err
 
 
+def test_a_hang_up_stops_it_cleanly(config):
+    with daemon(config) as running:
+        running.until_ready()
+        running.process.send_signal(signal.SIGHUP)
+        assert running.process.wait(20) == 0
+
+
 def test_the_demo_tells_both_stories(tmp_path):
     with command(tmp_path, "demo", "--listen", "127.0.0.1:0", "--speed", "24") as running:
 
