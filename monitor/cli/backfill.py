@@ -22,13 +22,15 @@ def backfill(config: Path, force: bool, **files: tuple[str, ...]) -> None:
     from monitor.config.stand_ins import stand_ins
     from monitor.decode.reasons import ADVICE
     from monitor.engine import backfill
-    from monitor.onboarding.check import check
+    from monitor.onboarding.check import misfits
 
     settings = load(config)
     feeds = [file for _, file in stand_ins(settings, files)] or settings.history_feeds
     if not feeds:
         raise UserError("Name the files with --decisions and --confirmations, or under `history` in the settings.")
-    if not force and (faults := check(settings, feeds=feeds).faults):
+    with progress_bar() as on_progress:
+        faults = [] if force else misfits(settings, feeds, on_progress)
+    if faults:
         raise UserError(
             "\n".join([*faults, "Nothing was loaded, since that cannot be undone. Mend it, or pass --force."])
         )

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 # As a decimal mark: even 1.234 is ambiguous, as it is between semicolons.
 UNSURE = "?"
 _READINGS_KEPT = 200
+_ENOUGH_TO_PROVE = 20_000
 
 
 class Habits(NamedTuple):
@@ -20,7 +21,7 @@ class Habits(NamedTuple):
         """Where numbers are written 0,5 or 12,50 and never 0.5, 1.234 is over a thousand; and the other way round."""
         if self.decimal not in (None, UNSURE):
             return self
-        columns = [column[:20_000] for column in numbers]
+        columns = list(numbers)
         proven = [mark for mark, other in (",.", ".,") if any(_proves(column, mark, other) for column in columns)]
         return self._replace(decimal=proven[0] if len(proven) == 1 else UNSURE if delimiter == ";" else None)
 
@@ -55,4 +56,5 @@ class Memory:
 def _proves(column: pa.ChunkedArray, mark: str, other: str) -> bool:
     """Whether the column has a number in which `mark` can only be the decimal one."""
     fraction = rf"\d+\{mark}(\d\d?|\d{{4,}})|(0|\d{{4,}})\{mark}\d+|\d{{1,3}}(\{other}\d{{3}})+\{mark}\d+"
-    return bool(pc.any(pc.match_substring_regex(column, rf"^\s*-?({fraction})\s*$")).as_py())
+    marked = column.filter(pc.match_substring(column, mark))[:_ENOUGH_TO_PROVE]
+    return bool(pc.any(pc.match_substring_regex(marked, rf"^\s*-?({fraction})\s*$")).as_py())

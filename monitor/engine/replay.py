@@ -35,7 +35,9 @@ class Report:
 
 
 @contextmanager
-def scratch_ledger(settings: Settings, batches: Iterable[Decoded], until: int | None = None) -> Iterator[Ledger]:
+def scratch_ledger(
+    settings: Settings, batches: Iterable[Decoded], until: int | None = None, may_count: bool = True
+) -> Iterator[Ledger]:
     """A ledger of these events, without those after `until` or the present."""
     now = times.now()
     with (
@@ -43,7 +45,7 @@ def scratch_ledger(settings: Settings, batches: Iterable[Decoded], until: int | 
         closing(Ledger(Path(folder), settings)) as ledger,
     ):
         for decoded in batches:
-            ledger.append(decoded.source, decoded, {}, now, until or now)
+            ledger.append(decoded.source, decoded, {}, now, until or now, may_count=may_count)
         yield ledger
 
 

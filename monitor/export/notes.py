@@ -99,6 +99,11 @@ def _age_notes(snapshot: Snapshot) -> Iterator[str]:
 
 
 def _gap_notes(snapshot: Snapshot) -> Iterator[str]:
+    if earlier := snapshot.silences.gaps[:-_MOST_GAPS]:
+        yield (
+            f"There are {len(earlier) + _MOST_GAPS} implausible silences, from {moment(earlier[0].start)} on. "
+            f"These are the latest {_MOST_GAPS}."
+        )
     for gap in snapshot.silences.gaps[-_MOST_GAPS:]:
         if gap.end:
             silence = f"was implausibly silent from {moment(gap.start)} to {moment(gap.end)}"

@@ -164,7 +164,9 @@ def alarm_words(snapshot: Snapshot, subject: Subject, alarm: Alarm) -> str:
     name = "alerts_per_day" if alarm.metric == "alert_rate" and "alert_rate" not in levels else alarm.metric
     size = ""
     if baseline and name in levels and alarm.shift is not None and alarm.basis != "silent":
-        size = f" from {level(name, levels[name])} to about {level(name, baseline.shifted(name, alarm.shift))}"
+        before, after = levels[name], baseline.shifted(name, alarm.shift)
+        # From 0% or 100%, a change in the odds does not say where to.
+        size = f" from {level(name, before)}" + f" to about {level(name, after)}" * (after != before)
     shared = f"; in {alarm.stands_for} {'segments' if subject.scope == 'detector' else 'detectors'}" * (
         alarm.stands_for > 1
     )

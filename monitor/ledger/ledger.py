@@ -71,6 +71,7 @@ class Ledger:
         now: int,
         until: int = FOREVER,
         backfilled: bool = False,
+        may_count: bool = True,
     ) -> None:
         """Stores a batch with the positions that it reached. Events dated after `until` are left out."""
         if decoded and decoded.kind == "decisions":
@@ -80,7 +81,7 @@ class Ledger:
                 self._store(decoded, now, until, backfilled)
             if positions:
                 self._move(source, positions)
-        if decoded and self.marks.uncounted[decoded.kind] >= _PASS_EVENTS:
+        if may_count and decoded and self.marks.uncounted[decoded.kind] >= _PASS_EVENTS:
             self.count([decoded.kind] if self._settings.join.by == "id" else None)
 
     def _store(self, decoded: Decoded, now: int, until: int, backfilled: bool) -> None:

@@ -13,6 +13,7 @@ from monitor import times
 from monitor.config.settings import Feed, Settings
 from monitor.decode.decoder import Decoded, Decoder, open_workspace
 from monitor.decode.reasons import first_reject
+from monitor.engine.reading import OnProgress, decode_files
 from monitor.engine.replay import scratch_ledger
 from monitor.errors import UserError
 from monitor.events import TIMELESS, Kind, Verdict
@@ -30,8 +31,6 @@ _INTERNAL = {"position", "part", "content", "timed"}
 class Checked:
     lines: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    # Those of the problems that mean that the two sides do not fit each other.
-    faults: list[str] = field(default_factory=list)
     # The kinds of record of which a source was not read to its end.
     partial: set[Kind] = field(default_factory=set)
 
@@ -48,11 +47,20 @@ class DecodedSample:
     notes: list[str]
 
 
-def check(settings: Settings, limit: int = SAMPLE, feeds: list[Feed] | None = None) -> Checked:
-    """Of the given feeds, or else of all in the settings, history included."""
-    with sampled(settings, partial(decoded_sample, settings, limit=limit), feeds) as (ledger, checked):
+def check(settings: Settings, limit: int) -> Checked:
+    """Of all feeds in the settings, history included."""
+    with sampled(settings, partial(decoded_sample, settings, limit=limit)) as (ledger, checked):
         diagnose(ledger, settings, checked)
     return checked
+
+
+def misfits(settings: Settings, files: list[Feed], on_progress: OnProgress) -> list[str]:
+    """How the two sides do not fit each other, judged on every record. Raises UserError if a file is unusable."""
+    if not {"decisions", "confirmations"} <= {feed.kind for feed in files}:
+        return []
+    with scratch_ledger(settings, decode_files(settings, files, on_progress, []), may_count=False) as ledger:
+        is_comparable = has_both_sides(ledger, settings)
+        return diagnosis.findings(ledger.database, settings.join, complete=True).faults if is_comparable else []
 
 
 def decoded_sample(settings: Settings, feed: Feed, limit: int) -> DecodedSample:
@@ -65,13 +73,11 @@ def decoded_sample(settings: Settings, feed: Feed, limit: int) -> DecodedSample:
 
 
 @contextmanager
-def sampled(
-    settings: Settings, sample_of: Callable[[Feed], DecodedSample], feeds: list[Feed] | None = None
-) -> Iterator[tuple[Ledger, Checked]]:
+def sampled(settings: Settings, sample_of: Callable[[Feed], DecodedSample]) -> Iterator[tuple[Ledger, Checked]]:
     """A ledger of the samples, and what reading them has shown."""
     checked = Checked()
-    batches = _batches(feeds or [*settings.feeds, *settings.history_feeds], sample_of, checked)
-    with scratch_ledger(settings, batches) as ledger:
+    batches = _batches([*settings.feeds, *settings.history_feeds], sample_of, checked)
+    with scratch_ledger(settings, batches, may_count=False) as ledger:
         yield ledger, checked
 
 
@@ -85,8 +91,9 @@ def diagnose(ledger: Ledger, settings: Settings, checked: Checked) -> None:
     if not has_both_sides(ledger, settings):
         checked.lines.append("Without records on both sides, nothing can be matched.")
         return
-    names, unmatched, checked.faults, doubts = diagnosis.findings(ledger.database, settings.join, checked.complete)
-    checked.problems += [*checked.faults, *doubts]
+    names, unmatched, faults, doubts = diagnosis.findings(ledger.database, settings.join, checked.complete)
+    caveat = "" if checked.complete else " This rests on a sample; `monitor check --sample` can take more."
+    checked.problems += [problem + caveat for problem in (*faults, *doubts)]
     noun = "ids" if settings.join.by == "id" else "entities"
     shared = f"{names.matched:,} of the {names.total:,} {noun} in the confirmations"
     if "decisions" in checked.partial and unmatched:
@@ -112,7 +119,8 @@ def _batches(feeds: list[Feed], sample_of: Callable[[Feed], DecodedSample], chec
         if not sample.complete:
             checked.partial.add(feed.kind)
         _describe(feed, sample, checked)
-        checked.problems += sample.notes
+        scope = "" if sample.complete else f" That is among its first {sample.records:,}."
+        checked.problems += [note + scope for note in sample.notes]
         yield from sample.batches
 
 
@@ -130,7 +138,7 @@ def _describe(feed: Feed, sample: DecodedSample, checked: Checked) -> None:
         example = next(filter(None, (first_reject(feed.name, *pair) for pair in alike)))
         checked.problems.append(f"{count:,} rejected in {feed.name}, such as {example}")
     if not usable and not rejected:
-        why = "`where` drops all" if sample.records else "it is empty"
+        why = f"`where` drops {read}" if sample.records else "it is empty"
         checked.problems.append(f"{feed.name} gives nothing: {why}.")
 
 

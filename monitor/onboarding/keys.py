@@ -69,7 +69,7 @@ def find_key(decisions: Profile, confirmations: Profile) -> tuple[Key, Key | Non
     likely = [*named, *by_id] if entity_first else [*by_id, *named]
     if likely := likely or (by_entity if lasting else []):
         rivals = (key for key in likely[1:] if key.by == likely[0].by or likely[0].accidental or key.by == "id")
-        return likely[0], next(rivals, None)
+        return likely[0], next(rivals, None) or _unproven_id(likely[0], ours, theirs)
 
     roles: list[Literal["id", "entity"]] = ["entity", "id"] if lasting else ["id", "entity"]
     for role in roles:
@@ -80,6 +80,20 @@ def find_key(decisions: Profile, confirmations: Profile) -> tuple[Key, Key | Non
         "Found nothing to join on: no column of one feed shares its values with a column of the other.\n"
         f"{decisions.source.name} has: {decisions.paths}\n{confirmations.source.name} has: {confirmations.paths}"
     )
+
+
+def _unproven_id(key: Key, ours: list[Column], theirs: list[Column]) -> Key | None:
+    """Ids that the first decisions do not share with the confirmations, but that later ones may."""
+    ids = (
+        Key("id", left, right, sampled=True)
+        for left in ours
+        for right in theirs
+        if key.sampled and key.by == "entity" and left.holds_ids and right.holds_ids
+    )
+    others = (
+        each for each in ids if key.decisions is not each.decisions and key.confirmations is not each.confirmations
+    )
+    return next((each for each in others if each.decisions.words == each.confirmations.words), None)
 
 
 def _may_be_key(column: Column) -> bool:

@@ -93,6 +93,10 @@ def propose(places: list[str], extras: list[str], brokers: str | None, threshold
     final = from_text(text, path)
     obstacles = [f"{choice.reason}." for choice in blanks.values()]
     obstacles += [f"The two sides spell the {key.by} differently."] * key.prefixed
+    if rival and not rival.shared:
+        obstacles.append(
+            f"If {rival.decisions.path} names the same items on both sides, map it to `id` and join by that."
+        )
     with sampled(final, sample_of) as (ledger, checked):
         diagnose(ledger, final, checked)
         # Where only one side goes on, every figure and alarm would be wrong.
@@ -145,7 +149,9 @@ def _source(given: dict[str, Any], profile: Profile, fields: dict[str, Choice]) 
 def _by(key: Key, rival: Key | None) -> Choice:
     named = "the item that was judged" if key.by == "id" else "a place and a time, not one item"
     reason = f"a confirmation names {named}"
-    if rival:
+    if rival and not rival.shared:
+        reason += f"; but beyond the first decisions they may share {rival.decisions.path}, as the id"
+    elif rival:
         reason += f"; they also share {rival.decisions.path} and {rival.confirmations.path}, as the {rival.by}"
     elif key.accidental:
         reason += "; but both sides may just number their rows"

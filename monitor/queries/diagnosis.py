@@ -24,7 +24,7 @@ _ROUND_HORIZONS = [
     *(hours * HOUR for hours in (1, 2, 4, 12)),
     *(days * DAY for days in (1, 2, 3, 7, 14, 30, 60, 90, 120, 180, 365, 3650)),
 ]
-_ENOUGH_MATCHES = 100
+_GAPS_SAMPLE = 2000
 _NEAR = 30 * MINUTE
 _WITHOUT_VERDICT = {"negative": "count as no incident", "unknown": "stay unlabelled"}
 
@@ -71,10 +71,8 @@ class _Gap(NamedTuple):
     after: int
 
 
-def _names(database: Database, lower: bool = False, remove: str = "", meanwhile: bool = False) -> Names:
-    """`meanwhile` takes only the confirmations up to the last decision."""
-    options = {"lower": lower, "removes": bool(remove), "meanwhile": meanwhile}
-    return Names(*database.run("names", {"remove": remove}, "queries", **options)[0])
+def _names(database: Database, lower: bool = False, remove: str = "") -> Names:
+    return Names(*database.run("names", {"remove": remove}, "queries", lower=lower, removes=bool(remove))[0])
 
 
 def delays(database: Database) -> Delays:
@@ -103,12 +101,15 @@ def findings(database: Database, join: Join, complete: bool) -> Findings:
     if join.by == "id":
         return Findings(plain, unmatched, [*faults, *_clocks_by_id(found)], doubts)
     gaps: dict[int, list[_Gap]] = defaultdict(list)
-    for shift, *distances in database.run("gaps", {"shifts": _SHIFTS}, folder="queries"):
+    rows = database.run("gaps", {"shifts": _SHIFTS}, folder="queries", most=_GAPS_SAMPLE)
+    for shift, _, *distances in rows:
         gaps[shift].append(_Gap(*(FOREVER if distance is None else distance for distance in distances)))
     clocks = [*_clocks(gaps)] if gaps else []
     if gaps and not clocks:
-        doubts += [*_near_misses(gaps, join), *_circularity(gaps[0], database)]
-    return Findings(plain, unmatched, [*faults, *clocks, *_shared_ids(database)], [*doubts, *_aliases(unmatched)])
+        doubts += [*_near_misses(gaps, join), *_circularity(gaps[0], rows[0][1], database)]
+    # An entity that a sample lacks may be in the rest, and is then no alias.
+    doubts += _aliases(unmatched) if complete else ()
+    return Findings(plain, unmatched, [*faults, *clocks, *_shared_ids(database)], doubts)
 
 
 def _lists(unmatched: list[Unmatched], join: Join) -> Iterator[str]:
@@ -143,11 +144,8 @@ def _periods(database: Database, join: Join, complete: bool) -> Iterator[str]:
 
 def _spelling(database: Database, plain: Names, join: Join, complete: bool) -> Iterator[str]:
     least_gain = plain.total / 20
-    if plain.total - plain.matched <= least_gain:
-        return
-    # A sample of the decisions ends sooner than one of the confirmations, and that may be all that is amiss.
-    early = _names(database, meanwhile=True) if join.by == "id" and not complete else None
-    if early and early.matched >= max(0.95 * early.total, _ENOUGH_MATCHES):
+    # Where some ids match as they are, the others may well be beyond the sample.
+    if plain.total - plain.matched <= least_gain or (join.by == "id" and plain.matched and not complete):
         return
     tries = {
         (lower, difference): _names(database, lower, pattern) if lower or pattern else plain
@@ -200,13 +198,17 @@ def _short_horizon(found: Delays, join: Join) -> Iterator[str]:
         )
 
 
+def _incidents(gaps: list[_Gap]) -> str:
+    return f"{len(gaps):,} {'sampled ' * (len(gaps) == _GAPS_SAMPLE)}incidents"
+
+
 def _clocks(gaps: dict[int, list[_Gap]]) -> Iterator[str]:
     close = {shift: sum(gap.from_start <= _NEAR / 2 for gap in gaps[shift]) for shift in _SHIFTS}
     best = max(close, key=close.__getitem__)
     chance = max(close[0], median(close.values()))
     if close[best] >= max(3, len(gaps[0]) / 4, 2 * chance + 2 * chance**0.5):
         yield (
-            f"The clocks seem {format_duration(abs(best))} apart: {close[best]:,} of {len(gaps[0]):,} incidents have "
+            f"The clocks seem {format_duration(abs(best))} apart: {close[best]:,} of {_incidents(gaps[0])} have "
             f"an alert that much {'after' if best > 0 else 'before'} their start, and {close[0]:,} have one at it. "
             "Set the `timezone` of the source whose times have none."
         )
@@ -226,15 +228,15 @@ def _near_misses(gaps: dict[int, list[_Gap]], join: Join) -> Iterator[str]:
         if len(near[0]) >= max(2, len(gaps[0]) / 10, 2 * chance + 2 * chance**0.5):
             wider = f"{ceil(max(near[0]), 5 * MINUTE) // MINUTE}m"
             yield (
-                f"{len(near[0]):,} of {len(gaps[0]):,} incidents count as missed, but have an alert just {side} them. "
+                f"{len(near[0]):,} of {_incidents(gaps[0])} count as missed, but have an alert just {side} them. "
                 f"Set `join: {{{side}: {wider}}}` if those alerts were about them."
             )
 
 
-def _circularity(gaps: list[_Gap], database: Database) -> Iterator[str]:
+def _circularity(gaps: list[_Gap], incidents: int, database: Database) -> Iterator[str]:
     [(alerts,)] = database.rows("SELECT count(DISTINCT (entity, time)) FROM decisions WHERE alert")
-    prompt = sum(gap.from_start <= 2 * MINUTE for gap in gaps)
-    if len(gaps) >= 10 and prompt >= 0.95 * max(len(gaps), min(alerts, 2000)):
+    prompt = incidents * sum(gap.from_start <= 2 * MINUTE for gap in gaps) / len(gaps)
+    if incidents >= 10 and prompt >= 0.95 * max(incidents, alerts):
         yield (
             "Nearly every alert has an incident that starts with it. If alerts open incidents by themselves, "
             "precision is 100% by construction: map `incident` to a rule for which of them were real."

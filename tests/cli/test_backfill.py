@@ -68,3 +68,11 @@ def test_nothing_is_loaded_if_one_file_is_unusable(tmp_path):
     assert (outcome.code, "no record is usable" in outcome.err) == (2, True)
     with daemon(config) as running:
         assert not running.until_ready().all("detector_outcomes")
+
+
+def test_the_fit_is_judged_on_every_record(tmp_path):
+    config, history = write_settings(tmp_path, BY_ID | LIVE), tmp_path / "history.csv"
+    history.write_text("id,time\n" + "".join(f"a{n},{T0}\n" for n in range(1_000_001)))
+    (tmp_path / "old.jsonl").write_text(json_lines([{"id": "b", "time": T0 - 400 * DAY, "incident": True}]))
+    outcome = monitor("backfill", config, "--decisions", history, "--confirmations", tmp_path / "old.jsonl")
+    assert (outcome.code, "cover different periods" in outcome.err) == (2, True)

@@ -116,3 +116,26 @@ def test_confirmations_beyond_the_sample_are_not_called_unmatched(tmp_path, thei
 
     assert f"{0 if code else 200} of the 600 ids in the confirmations are in the sampled decisions too" in outcome.out
     assert (outcome.code, "letter case" in outcome.out, "Not in the decisions" in outcome.out) == (code, code, False)
+
+
+def test_a_sample_of_one_series_of_ids_is_no_reason_to_cut_their_prefixes(tmp_path):
+    ids = [f"{region}-{n}" for region in ("EU", "US") for n in range(500)]
+    decisions = [{"id": item, "time": T0, "alert": True} for item in ids]
+    confirmations = [{"id": item, "time": T0 + 60, "incident": True} for item in ids[::7]]
+    config = write_inputs(tmp_path, BY_ID, decisions=decisions, confirmations=confirmations)
+    assert monitor("check", config, "--sample", 500).code == 0
+
+
+def test_an_entity_beyond_the_sample_is_no_alias(tmp_path):
+    decisions = [{"entity": name, "time": T0 + n, "alert": True} for name in ("api", "api-gateway") for n in range(9)]
+    incidents = [{"entity": name, "start": T0, "incident": True} for name in ("api", "api-gateway")]
+    config = write_inputs(tmp_path, BY_ENTITY, decisions=decisions, confirmations=incidents)
+    assert monitor("check", config, "--sample", 9).code == 0
+
+
+@pytest.mark.parametrize(("alerts", "is_circular"), [(60, True), (600, False)])
+def test_a_sample_of_the_incidents_stands_for_them_all(tmp_path, monkeypatch, alerts, is_circular):
+    monkeypatch.setattr("monitor.queries.diagnosis._GAPS_SAMPLE", 20)
+    pages = [{"entity": f"s{n}", "time": T0 + n, "alert": True} for n in range(alerts)]
+    _, text = check(tmp_path, BY_ENTITY, pages, [page | {"incident": True} for page in pages[:60]])
+    assert ("100% by construction" in text) == is_circular

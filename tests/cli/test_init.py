@@ -234,3 +234,11 @@ def test_a_sample_gives_no_first_result_and_still_shows_the_key(tmp_path, monkey
     assert (settings["join"]["by"], settings["confirmations"][0]["fields"]["id"]) == ("id", "charge")
     assert "There is no first result, because it takes every record" in shown
     assert "recall" not in shown
+
+
+def test_ids_that_only_later_decisions_may_share_are_asked_about(tmp_path, monkeypatch):
+    monkeypatch.setattr("monitor.onboarding.profile._RECORDS", 200)
+    payments = rows("txn_id,account,time,alert", 300, lambda n: f"p{n},a{n % 9},{T0 + n},{int(n % 7 == 0)}")
+    chargebacks = rows("txn_id,account,time,fraud", 50, lambda n: f"p{n + 250},a{(n + 250) % 9},{T0 + n + 900},1")
+    _, shown = init(tmp_path, payments, chargebacks)
+    assert ("If txn_id names the same items" in shown, "recall" in shown) == (True, False)

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support.inputs import BY_ID, DAY, T0, items, matrix, monitor, report, write_inputs, write_settings
+from tests.support.inputs import BY_ID, DAY, HOUR, T0, items, matrix, monitor, report, write_inputs, write_settings
 
 TABLE = """\
 Settled: 2026-01-01 00:00 to 2026-01-02 00:00 (as of 2026-01-02 01:00 UTC, horizon 1h)
@@ -138,11 +138,15 @@ def endless(ledger):
     threading.Timer(1, os.kill, [os.getpid(), number]).start()
     # DuckDB would wait for another thread's task to end.
     ledger.database.rows("SET threads = 1")
-    ledger.database.rows("SELECT sum(hash(range)) FROM range(10000000000000)")
+    try:
+        ledger.database.rows("SELECT sum(hash(range)) FROM range(10000000000000)")
+    finally:
+        os.kill(os.getpid(), number)
+        print("went on cleaning up")
 
 number = signal.Signals[sys.argv.pop()]
 # Whatever the test's own parent has ignored.
-signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
+signal.signal(number, signal.SIG_DFL)
 Ledger.count = endless
 main()
 """
@@ -155,3 +159,20 @@ def test_a_signal_within_a_query_leaves_no_traceback_and_no_files(tmp_path, sign
     arguments = [sys.executable, "-c", INTERRUPTED, "report", config, signal]
     ended = subprocess.run(arguments, env=os.environ | {"TMPDIR": str(scratch)}, capture_output=True, timeout=120)
     assert (ended.returncode, ended.stderr.strip(), list(scratch.iterdir())) == (1, b"Aborted!", [])
+    assert ended.stdout == b"went on cleaning up\n"
+
+
+def test_silences_that_are_not_listed_are_still_counted(tmp_path):
+    decisions = [{"id": n, "time": T0 + n * HOUR, "alert": True} for n in range(24 * 16)]
+    confirmations = [each | {"incident": True} for each in decisions if each["id"] // 24 % 2]
+    settings = BY_ID | {"confirmations": {"max_silence": "12h"}}
+    shown = monitor("report", write_inputs(tmp_path, settings, decisions=decisions, confirmations=confirmations)).out
+    assert ("There are 7 implausible silences" in shown, shown.count("was implausibly silent")) == (True, 5)
+
+
+def test_an_alarm_from_a_baseline_of_nothing_names_no_new_level(tmp_path):
+    decisions = [{"id": n, "time": T0 + n * 600, "alert": n % 2} for n in range(144 * 10)]
+    confirmations = [each | {"incident": True} for each in decisions[144 * 6 :: 3]]
+    settings = BY_ID | {"baseline": {"learn": "4d"}}
+    shown = monitor("report", write_inputs(tmp_path, settings, decisions=decisions, confirmations=confirmations)).out
+    assert "precision up from 0%;" in shown

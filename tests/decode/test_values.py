@@ -225,6 +225,12 @@ def test_only_mapped_numbers_prove_the_decimal_mark(tmp_path, rows, expected):
     assert rejects == [(2, "ambiguous_number:score")] * (2 - len(expected))
 
 
+def test_the_proof_of_the_decimal_mark_may_come_late(tmp_path):
+    amounts = ["1.250"] * 20_001 + ["12,50"]
+    events, _ = read(tmp_path, "id\ttime\talert\tamount\n" + "".join(f"1\t{EPOCH}\t1\t{n}\n" for n in amounts))
+    assert (events[0]["amount"], events[-1]["amount"]) == (1250, 12.5)
+
+
 def test_no_detectors_name_is_taken_for_the_default(tmp_path):
     names = ["[prod] CPU", "Überlast", "{a} b", "disk ", "2.5", "1e+3x", "", None, {"a": 1}]
     read_as = ["[prod] CPU", "Überlast", "{a} b", "disk", "2.5", "1e+3x", "default", "default", "bad_value"]

@@ -1,13 +1,15 @@
 -- For a sample of incidents, moved in time by each shift: how far the nearest alerts lie from them.
 WITH alerts AS (SELECT entity, time, coalesce("end", time) AS ends FROM decisions WHERE alert),
 
-sampled AS (
+incidents AS (
     SELECT entities, coalesce(start, time) AS starts, coalesce(CASE WHEN open IS NULL THEN "end" END, start, time) AS ends
     FROM confirmations
     QUALIFY row_number() OVER (PARTITION BY coalesce(id, CAST(rowid AS VARCHAR)) ORDER BY time DESC) = 1
         AND verdict = {{ TRUE }}
-    ORDER BY hash(entities, starts)
-    LIMIT 2000
+),
+
+sampled AS (
+    SELECT *, count(*) OVER () AS incidents FROM incidents ORDER BY hash(entities, starts) LIMIT {{ most }}
 ),
 
 shifted AS (
@@ -24,6 +26,7 @@ neighbours AS (
 
 SELECT
     shift,
+    (SELECT max(incidents) FROM sampled) AS incidents,
     min(least(starts - previous, next - starts)) AS from_start,
     min(starts - previous_end) AS before,
     min(next - ends) AS after

@@ -6,13 +6,7 @@ WITH ours AS (SELECT name, {{ key }} AS key FROM (SELECT {{ join.by }} AS name F
 
 theirs AS (
     SELECT {{ key }} AS key, count(*) AS n, min(name) AS name
-    FROM (
-        SELECT DISTINCT {{ "id" if join.by == "id" else "unnest(entities)" }} AS name
-        FROM confirmations
-        {% if meanwhile %}
-        WHERE time <= (SELECT max(time) FROM decisions)
-        {% endif %}
-    )
+    FROM (SELECT DISTINCT {{ "id" if join.by == "id" else "unnest(entities)" }} AS name FROM confirmations)
     GROUP BY key
 ),
 
@@ -33,7 +27,7 @@ merged AS (
 SELECT
     (SELECT coalesce(sum(n), 0) FROM theirs),
     coalesce(sum(n), 0),
-    (SELECT count(*) FROM merged),
+    {{ "(SELECT count(*) FROM merged)" if removes else 0 }},
     coalesce(
         min([our_name, their_name]) FILTER (our_name <> their_name),
         [(SELECT min(name) FROM ours), (SELECT min(name) FROM theirs)]
