@@ -12,12 +12,12 @@ from typing import NoReturn
 import pyarrow.compute as pc
 
 from monitor.config.settings import Feed, Settings
-from monitor.decode.decoder import Decoder, open_workspace
+from monitor.decode.decoder import Decoder
 from monitor.engine import backfill, views
 from monitor.engine.desk import Desk
 from monitor.engine.intake import Arrival, Intake
 from monitor.engine.publisher import Publisher
-from monitor.engine.readers import pumps_of, reader_of
+from monitor.engine.readers import pumps_of, reader_of, workspace_for
 from monitor.engine.reading import in_reading_order
 from monitor.engine.state import open_ledger
 from monitor.engine.status import SourceStatus, Status
@@ -48,7 +48,7 @@ class Daemon:
         self._wall = wall_clock(self._ledger, settings, now)
         self.now = self._wall.now
         self.inbox = Inbox(settings.state / "inbox.sqlite")
-        self.workspace = open_workspace()
+        self.workspace = workspace_for(settings)
         self.desk = Desk(self._wake)
         self._stop = threading.Event()
         self._moved = time.monotonic()

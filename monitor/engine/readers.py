@@ -4,12 +4,16 @@ import queue
 import threading
 from collections.abc import Callable, Iterable
 
+import duckdb
+
 from monitor.config.settings import Feed, Settings
+from monitor.decode.decoder import open_workspace
 from monitor.engine.intake import Arrival, Intake
 from monitor.engine.pump import Pump
 from monitor.sources.batch import Reader
 from monitor.sources.follow import FollowedFiles
 from monitor.sources.inbox import Inbox, InboxReader
+from monitor.sources.kafka_consumer import uses_confluent
 
 
 def reader_of(
@@ -27,6 +31,14 @@ def reader_of(
         return FollowedFiles(source.file, source, paths, now)
     assert inbox
     return InboxReader(inbox, feed.name, now)
+
+
+def workspace_for(settings: Settings) -> duckdb.DuckDBPyConnection:
+    """kafka-python is slower than one thread decodes, and further threads would only take its core."""
+    workspace = open_workspace()
+    if any(feed.source.kafka for feed in settings.feeds) and not uses_confluent(settings.kafka):
+        workspace.execute("SET threads = 1")
+    return workspace
 
 
 def pumps_of(

@@ -38,7 +38,7 @@ class Consumer(Protocol):
 
 def chosen(kafka: Kafka) -> tuple[str, type[Consumer]]:
     """The client's name, and its consumer. Raises UserError if the settings ask for one that is not installed."""
-    if kafka.client != "kafka-python" and _has_confluent():
+    if uses_confluent(kafka):
         from monitor.sources.kafka_confluent import ConfluentConsumer
 
         return "confluent-kafka", ConfluentConsumer
@@ -47,6 +47,10 @@ def chosen(kafka: Kafka) -> tuple[str, type[Consumer]]:
     from monitor.sources.kafka_python import PythonConsumer
 
     return "kafka-python", PythonConsumer
+
+
+def uses_confluent(kafka: Kafka) -> bool:
+    return kafka.client != "kafka-python" and _has_confluent()
 
 
 def _has_confluent() -> bool:

@@ -13,10 +13,10 @@ from monitor.cluster.progress import Progress
 from monitor.cluster.staging import Staging
 from monitor.cluster.table import Misfit, Table
 from monitor.config.settings import Settings
-from monitor.decode.decoder import Decoder, open_workspace
+from monitor.decode.decoder import Decoder
 from monitor.engine.intake import Arrival, Intake
 from monitor.engine.pump import Pump
-from monitor.engine.readers import pumps_of, reader_of
+from monitor.engine.readers import pumps_of, reader_of, workspace_for
 from monitor.engine.spark.fit import check_fit, remapped
 from monitor.engine.spark.lease import check_lease, renewed_lease
 from monitor.engine.spark.moves import Moves, Superseded
@@ -43,7 +43,7 @@ class Ingester:
         assert settings.spark
         self._settings, self._stop, self._inbox, self._now = settings, stop, inbox, now
         self._spark = settings.spark
-        self._table, self._workspace, self._staging = Table(settings), open_workspace(), Staging(settings)
+        self._table, self._workspace, self._staging = Table(settings), workspace_for(settings), Staging(settings)
         # The sources whose stored settings it may overrule, until it finds its own in their place.
         self._overruling = {feed.name for feed in settings.feeds if from_now_on}
         self._pumps: list[Pump] = []
