@@ -79,6 +79,8 @@ class Publisher:
         if not ledger.is_counted:
             self.forget()
             return None
+        # A clock of events comes a round later, and the counting need not wait for it.
+        ledger.count()
         if status.ready:
             ledger.tidy()
         if clock:

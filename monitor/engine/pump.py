@@ -51,7 +51,8 @@ class Pump(threading.Thread):
                         break
                     del arrival
             self.moved = time.monotonic()
-            heard = self.moved if self._shown_at() is None else heard
+            if self._shown_at() is None:
+                heard, pause = self.moved, _IDLE_ROUND
             lead = self.moved - began + _SPARE_SECONDS if records else lead
             self._stopping.wait(began + pause - self.moved)
             if records < _TRICKLE_RECORDS:

@@ -58,7 +58,7 @@ judged AS (
 confirmable AS (
     SELECT id, time, detector, segment, alerted FROM decided
     {% if embedded %}
-    WHERE id IN (SELECT id FROM confirmation_copies)
+    WHERE hash(id) IN (SELECT hash(id) FROM confirmation_copies)
     {% endif %}
 ),
 
