@@ -79,8 +79,9 @@ class Publisher:
         if not ledger.is_counted:
             self.forget()
             return None
-        # A clock of events comes a round later, and the counting need not wait for it.
-        ledger.count()
+        # A clock of events comes a round after the sources' ends, and the counting need not wait for it.
+        if all(source.complete_at for source in status.sources.values()):
+            ledger.count()
         if status.ready:
             ledger.tidy()
         if clock:
