@@ -116,7 +116,12 @@ class Decoder:
         mapping = self._settings.mapping(self._feed)
         names = {plain_name(path) for name in _NUMBERS if name in mapping for path in mapping[name].paths}
         cells = (raw.records[f"c{at}"] for at, name in enumerate(raw.header or ()) if plain_name(name) in names)
-        return habits.with_decimal_of(cells, raw.delimiter)
+        if (habits := habits.with_decimal_of(cells, raw.delimiter)).is_refuted:
+            raise UserError(
+                f"{raw.place}: from line {raw.records['position'][0]} on it has decimal commas, but an earlier number "
+                "such as 1.234 was read as about one. Give its source `decimal: ','` or `decimal: '.'`."
+            )
+        return habits
 
     def _run_unusual(self, raw: Raw, now: int, habits: Habits) -> tuple[pa.Table, Habits]:
         rows = self._run(raw, now, habits, "any")

@@ -11,11 +11,18 @@ import pyarrow.compute as pc
 UNSURE = "?"
 _READINGS_KEPT = 200
 _ENOUGH_TO_PROVE = 20_000
+_THOUSANDS = r"[1-9]\d{0,2}\.\d{3}"
 
 
 class Habits(NamedTuple):
     day_first: bool | None = None
     decimal: str | None = None
+    # Whether a number such as 1.234 was read as about one, with nothing to prove it.
+    assumed_point: bool = False
+
+    @property
+    def is_refuted(self) -> bool:
+        return self.assumed_point and self.decimal == ","
 
     def with_decimal_of(self, numbers: Iterable[pa.ChunkedArray], delimiter: str) -> "Habits":
         """Where numbers are written 0,5 or 12,50 and never 0.5, 1.234 is over a thousand; and the other way round."""
@@ -23,7 +30,9 @@ class Habits(NamedTuple):
             return self
         columns = list(numbers)
         proven = [mark for mark, other in (",.", ".,") if any(_proves(column, mark, other) for column in columns)]
-        return self._replace(decimal=proven[0] if len(proven) == 1 else UNSURE if delimiter == ";" else None)
+        decimal = proven[0] if len(proven) == 1 else UNSURE if delimiter == ";" else None
+        is_assumed = not proven and not decimal and any(_has(column, ".", _THOUSANDS) for column in columns)
+        return self._replace(decimal=decimal, assumed_point=self.assumed_point or is_assumed)
 
     def with_order_of(self, dates: list[str]) -> "Habits":
         """25/04/2026 shows that 03/04/2026 is in April."""
@@ -56,5 +65,9 @@ class Memory:
 def _proves(column: pa.ChunkedArray, mark: str, other: str) -> bool:
     """Whether the column has a number in which `mark` can only be the decimal one."""
     fraction = rf"\d+\{mark}(\d\d?|\d{{4,}})|(0|\d{{4,}})\{mark}\d+|\d{{1,3}}(\{other}\d{{3}})+\{mark}\d+"
+    return _has(column, mark, fraction)
+
+
+def _has(column: pa.ChunkedArray, mark: str, number: str) -> bool:
     marked = column.filter(pc.match_substring(column, mark))[:_ENOUGH_TO_PROVE]
-    return bool(pc.any(pc.match_substring_regex(marked, rf"^\s*-?({fraction})\s*$")).as_py())
+    return bool(pc.any(pc.match_substring_regex(marked, rf"^\s*-?({number})\s*$")).as_py())

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from monitor.errors import UserError
 from monitor.events import Verdict
 from monitor.times import DAY, HOUR, SECOND, parse_time
 from tests.decode.reading import read, values_of
@@ -229,6 +230,20 @@ def test_the_proof_of_the_decimal_mark_may_come_late(tmp_path):
     amounts = ["1.250"] * 20_001 + ["12,50"]
     events, _ = read(tmp_path, "id\ttime\talert\tamount\n" + "".join(f"1\t{EPOCH}\t1\t{n}\n" for n in amounts))
     assert (events[0]["amount"], events[-1]["amount"]) == (1250, 12.5)
+
+
+def test_a_decimal_comma_that_comes_after_a_point_was_assumed_stops_the_reading(tmp_path, monkeypatch):
+    monkeypatch.setattr("monitor.sources.text_file.CSV_PIECE_BYTES", 40)
+
+    def amounts(*texts, **source):
+        content = "id\ttime\talert\tamount\n" + "".join(f"1\t{EPOCH}\t1\t{text}\n" for text in texts)
+        return [event["amount"] for event in read(tmp_path, content, **source)[0]]
+
+    with pytest.raises(UserError, match="decimal commas, but an earlier number"):
+        amounts("1.250", "7", "7", "7", "12,50")
+    assert amounts("1.250", "7", "7", "7", "12,50", decimal=",") == [1250, 7, 7, 7, 12.5]
+    assert amounts("7", "7", "7", "12,50", "1.250") == [7, 7, 7, 12.5, 1250]
+    assert amounts("1.250", "7", "7", "7", "12.50") == [1.25, 7, 7, 7, 12.5]
 
 
 def test_no_detectors_name_is_taken_for_the_default(tmp_path):
