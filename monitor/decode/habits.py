@@ -1,4 +1,4 @@
-"""How a source writes dates and numbers, where its own values prove it. Nothing is guessed."""
+"""How a source writes dates and numbers, where its own values prove it."""
 
 import re
 from collections.abc import Iterable
@@ -31,8 +31,9 @@ class Habits(NamedTuple):
         columns = list(numbers)
         proven = [mark for mark, other in (",.", ".,") if any(_proves(column, mark, other) for column in columns)]
         decimal = proven[0] if len(proven) == 1 else UNSURE if delimiter == ";" else None
-        is_assumed = not proven and not decimal and any(_has(column, ".", _THOUSANDS) for column in columns)
-        return self._replace(decimal=decimal, assumed_point=self.assumed_point or is_assumed)
+        is_open = not (proven or decimal)
+        assumed = self.assumed_point or (is_open and any(_has(column, ".", _THOUSANDS) for column in columns))
+        return self._replace(decimal=decimal, assumed_point=assumed)
 
     def with_order_of(self, dates: list[str]) -> "Habits":
         """25/04/2026 shows that 03/04/2026 is in April."""
